@@ -66,6 +66,16 @@ def decoding(path: Path) -> Iterator[None]:
         raise MoldRestoreError(f"{path} could not be read as a picture ({error}). Save it as PNG or TIFF.") from error
 
 
+def upright(values: np.ndarray, orientation: object) -> np.ndarray:
+    """A view of (rows, columns, ...) as it is shown under this value of TIFF's and EXIF's tag 274, Orientation.
+
+    Scans and masks both go through here, so that they agree. Any value but 2 to 8 changes nothing.
+    """
+    if orientation in (5, 6, 7, 8):
+        values = values.swapaxes(0, 1)
+    return values[:: -1 if orientation in (3, 4, 7, 8) else 1, :: -1 if orientation in (2, 3, 6, 7) else 1]
+
+
 def full_series(file: Any) -> list[Any]:
     """A TiffFile's pictures without the previews, which may come first."""
     return [series for series in file.series if not series.keyframe.is_reduced] or file.series
