@@ -10,8 +10,8 @@ import napari_moldrestore
 
 PACKAGE = Path(napari_moldrestore.__file__).parent
 LEVELS = [
-    *("errors", "progress", "settings", "tiling", "cube", "formats", "colour", "spectra", "detection", "restoration"),
-    *("evaluation", "painting", "sample", "project", "commands", "cli", "gui"),
+    *("errors", "progress", "settings", "tiling", "compiled", "cube", "formats", "colour", "spectra", "detection"),
+    *("restoration", "evaluation", "painting", "sample", "project", "commands", "cli", "gui"),
 ]
 """A part may import only itself and the parts before it."""
 TOOLKITS = {"napari", "qtpy", "superqt", "magicgui", "pyqtgraph", "vispy"}
@@ -57,6 +57,10 @@ def test_only_the_gui_imports_napari_or_qt(edges):
 def test_no_qt_binding_and_nothing_private_to_napari_is_imported(edges):
     assert not [file for file, _, name in edges if name[0].startswith(("PyQt", "PySide"))]
     assert not [file for file, _, name in edges if name[0] == "napari" and any(part[0] == "_" for part in name)]
+
+
+def test_every_compiled_loop_is_a_kernel(edges):
+    assert {file for file, _, name in edges if name[0] == "numba" and name[-1].endswith("jit")} == {"compiled.py"}
 
 
 def test_only_restoration_methods_import_keras(edges):

@@ -2,15 +2,13 @@
 
 import cv2
 import numpy as np
-from numba import njit
 
+from ..compiled import kernel
 from ..progress import Progress
 
 PATCHES_PER_UPDATE = 200
 FLAT = 0.05
 """Added to the data term, which is zero on flat paint, so that confidence still orders the filling there."""
-
-compiled = njit(cache=True, nogil=True)
 
 
 def find_sources(picture: np.ndarray, mask: np.ndarray, half: int, search: int, progress: Progress) -> np.ndarray:
@@ -37,7 +35,7 @@ def find_sources(picture: np.ndarray, mask: np.ndarray, half: int, search: int, 
     return sources
 
 
-@compiled
+@kernel
 def _rank(state: tuple, top: int, bottom: int, left: int, right: int, half: int) -> None:
     """Renew the priorities in a window: confidence, times how strongly an edge runs into the hole."""
     picture, confidence, todo, priority, row_best = state
@@ -65,13 +63,13 @@ def _rank(state: tuple, top: int, bottom: int, left: int, right: int, half: int)
         row_best[row] = priority[row].max()
 
 
-@compiled
+@kernel
 def _confidence(confidence: np.ndarray, row: int, column: int, half: int) -> float:
     """The mean over a patch. It shrinks with depth, but must never reach zero, which means unknown."""
     return max(1e-20, confidence[max(0, row - half) : row + half + 1, max(0, column - half) : column + half + 1].mean())
 
 
-@compiled
+@kernel
 def _fill_next(state: tuple, sources: np.ndarray, whole: np.ndarray, half: int, search: int) -> int:
     """Fill the patch of highest priority. Returns how many pixels that was."""
     picture, confidence, todo, priority, row_best = state
@@ -97,7 +95,7 @@ def _fill_next(state: tuple, sources: np.ndarray, whole: np.ndarray, half: int, 
     return filled
 
 
-@compiled
+@kernel
 def _best_match(
     picture: np.ndarray, confidence: np.ndarray, whole: np.ndarray, row: int, column: int, half: int, search: int
 ) -> tuple[int, int]:

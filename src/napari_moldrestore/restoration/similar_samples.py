@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING
 
 import cv2
 import numpy as np
-from numba import njit
 
+from ..compiled import kernel
 from ..progress import SILENT, Progress
-from ..spectra.similarity import compiled, difference_variance, jeffries_matusita, sam, sid, sid_sam
+from ..spectra.similarity import difference_variance, inlined, jeffries_matusita, sam, sid, sid_sam
 from ..tiling import Window, grown, scattered
 from .neural.network import Examples
 from .neural.task import Task
@@ -120,7 +120,7 @@ def separating_band(infrared: np.ndarray, colours: np.ndarray) -> int:
     return int(np.argmax(sum(jeffries_matusita(*pair) for pair in combinations(paints, 2))))
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel(error_model="numpy")
 def _all_terms(first: np.ndarray, second: np.ndarray, band: int) -> np.ndarray:
     terms = np.empty((len(first), 5))
     for pair in range(len(first)):
@@ -131,7 +131,7 @@ def _all_terms(first: np.ndarray, second: np.ndarray, band: int) -> np.ndarray:
     return terms
 
 
-@compiled
+@inlined
 def _unlikeness(a: np.ndarray, b: np.ndarray, band: int, limits: np.ndarray, bound: float) -> float:
     """The worst term over its threshold; roots make each grow in proportion. Cheap terms first, up to `bound`."""
     worst = abs(a[band] - b[band]) / limits[4]
@@ -146,7 +146,7 @@ def _unlikeness(a: np.ndarray, b: np.ndarray, band: int, limits: np.ndarray, bou
     return worst
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel(error_model="numpy")
 def _search(
     image: np.ndarray,
     clean: np.ndarray,

@@ -4,12 +4,13 @@ The measures of a pair are compiled, so that a search can call them millions of 
 """
 
 import numpy as np
-from numba import njit
 
-compiled = njit(cache=True, nogil=True, inline="always", error_model="numpy")
+from ..compiled import kernel
+
+inlined = kernel(inline="always", error_model="numpy")
 
 
-@compiled
+@inlined
 def sam(a: np.ndarray, b: np.ndarray) -> float:
     """The spectral angle in radians."""
     across = along_a = along_b = 0.0
@@ -21,7 +22,7 @@ def sam(a: np.ndarray, b: np.ndarray) -> float:
     return np.arccos(min(1.0, across / np.sqrt(along_a * along_b)))
 
 
-@compiled
+@inlined
 def sid(a: np.ndarray, b: np.ndarray) -> float:
     """The spectral information divergence: the symmetric Kullback-Leibler divergence of the two shapes."""
     total_a, total_b = np.float64(a.sum()), np.float64(b.sum())
@@ -32,13 +33,13 @@ def sid(a: np.ndarray, b: np.ndarray) -> float:
     return divergence
 
 
-@compiled
+@inlined
 def sid_sam(divergence: float, angle: float) -> float:
     """The two measures above, combined."""
     return divergence * np.sin(angle)
 
 
-@compiled
+@inlined
 def difference_variance(a: np.ndarray, b: np.ndarray) -> float:
     """The variance over the bands of the absolute difference."""
     total = squares = 0.0
