@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,6 +14,15 @@ from .tiling import EVERYTHING, Window, tiles
 
 BLOCK_VALUES = 2**21
 """Numbers read at a time when streaming: few enough to stay in the processor's cache."""
+
+
+class Picture(NamedTuple):
+    """A row in the table of a folder of bands."""
+
+    name: str
+    nm: float | None
+    left_out: str = ""
+    """Why it is not a band, in a few words. Empty if it is one."""
 
 
 @dataclass(frozen=True)
@@ -28,6 +37,8 @@ class Source:
     header: Mapping[str, str] = field(default_factory=dict)
     interleave: str = "bsq"
     options: Mapping[str, Any] = field(default_factory=dict)
+    pictures: tuple[Picture, ...] = ()
+    """All that a folder of bands holds, used or not, in the order of the names."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,10 +52,19 @@ class Changes:
 
 
 @dataclass(frozen=True, eq=False)
-class Cube:
-    """Reflectance is `(stored * gain + offset) / white`, as float32, with no-data as NaN.
+class FlatField:
+    """A frame camera's references, as two (rows, columns, bands) arrays. A count becomes `(count - dark) / span`."""
 
-    `stored`, `gain` and `offset` are in the file's band order. Everything else is in ascending wavelength.
+    dark: np.ndarray
+    span: np.ndarray
+    """The white frame above its dark one, with NaN for a dead element."""
+
+
+@dataclass(frozen=True, eq=False)
+class Cube:
+    """Reflectance is `(stored * gain + offset) * tile / white`, as float32, with no-data as NaN.
+
+    `stored`, `gain`, `offset`, `tile` and `flat` are in the file's band order. All else is in ascending wavelength.
     """
 
     stored: Any
@@ -65,6 +85,12 @@ class Cube:
     """What was assumed about the file, in plain sentences."""
     source: Source | None = None
     changes: Changes | None = None
+    flat: FlatField | None = None
+    """Applied to the stored numbers before all else."""
+    tile: np.ndarray | None = None
+    """(bands,) factors from a white tile. They are not in the gain, so that an output keeps its source's scale."""
+    quantity: Literal["radiance", "reflectance"] | None = None
+    """What the numbers measure, where the file says so or a calibration makes it so."""
 
     @classmethod
     def from_array(
@@ -97,6 +123,11 @@ class Cube:
         """Rows and columns: the shape of its masks."""
         return self.stored.shape[:2]
 
+    @property
+    def calibrated_by_element(self) -> bool:
+        """Whether the calibration differs across the picture. No header can state that, so outputs hold reflectance."""
+        return len(self.gain) > 1 or self.flat is not None
+
     def band_at(self, nm: float) -> int:
         """The good band nearest to a wavelength."""
         return int(np.argmin(np.where(self.good, np.abs(self.wavelengths - nm), np.inf)))
@@ -114,7 +145,9 @@ class Cube:
         """A part of the cube, still unread. It has no `source`, since reopening that would give the whole."""
         gain, offset = (self._by_column(values, window[1]) for values in (self.gain, self.offset))
         changes = self.changes and Changes(self.changes.index[window], self.changes.values)
-        return replace(self, stored=self.stored[window], gain=gain, offset=offset, changes=changes, source=None)
+        flat = self.flat and FlatField(self.flat.dark[window], self.flat.span[window])
+        stored = self.stored[window]
+        return replace(self, stored=stored, gain=gain, offset=offset, changes=changes, flat=flat, source=None)
 
     def changed(self, index: np.ndarray, values: np.ndarray) -> Self:
         """This cube with some pixels replaced (see `Changes`), on top of those that it replaces already."""
@@ -128,12 +161,12 @@ class Cube:
     def read(self, window: Window = EVERYTHING, bands: Any = slice(None)) -> np.ndarray:
         """Reflectance as a new (rows, columns, bands) array. The window may have steps; `bands` is a slice or array."""
         bands = _as_slice(self.order[bands])
-        return self._decode(self.read_stored(window, bands), window[1], bands)
+        return self._decode(self.read_stored(window, bands), *window, bands)
 
     def pixels(self, rows: ArrayLike, columns: ArrayLike) -> np.ndarray:
         """The (pixels, bands) spectra at these positions."""
-        columns, bands = np.asarray(columns), _as_slice(self.order)
-        return self._decode(self.stored_pixels(rows, columns)[:, bands], columns, bands)
+        rows, columns, bands = np.asarray(rows, np.intp), np.asarray(columns, np.intp), _as_slice(self.order)
+        return self._decode(self.stored_pixels(rows, columns)[:, bands], rows, columns, bands)
 
     def project(self, weights: np.ndarray, window: Window = EVERYTHING, *, progress: Progress = SILENT) -> np.ndarray:
         """Stream (rows, columns, k) sums of reflectance under non-negative (bands, k) weights: colours, or wide bands.
@@ -145,10 +178,11 @@ class Cube:
         weights = weights[used].astype(np.float32)
         bands = _as_slice(self.order[used])
         # Where decoding is the same for every pixel, it folds into the weights and saves two passes over the data.
-        folded = len(self.gain) == 1 and self.no_data is None
+        folded = not self.calibrated_by_element and self.no_data is None
         if folded:
-            scaled = (weights * self.gain[0, bands, None] / self.white).astype(np.float32)
-            shift = (self.offset[0, bands] / self.white @ weights).astype(np.float32)
+            gain, offset = self._scale(slice(None))
+            scaled = (weights * gain[0, bands, None] / self.white).astype(np.float32)
+            shift = (offset[0, bands] / self.white @ weights).astype(np.float32)
         sums = np.empty((*part.size, weights.shape[1]), np.float32)
         with np.errstate(invalid="ignore", divide="ignore", over="ignore"):
             for strip in progress.over(part.strips(), "Reading the scan"):
@@ -187,11 +221,13 @@ class Cube:
     def encode(self, spectra: np.ndarray, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
         """The stored numbers for new spectra at these pixels. NaN keeps what is stored, and no-data stays no-data."""
         values = self.stored_pixels(rows, columns)
-        gain, offset = (self._by_column(part, columns) for part in (self.gain, self.offset))
+        gain, offset = self._scale(columns)
         new = spectra[:, _as_slice(np.argsort(self.order))]
         with np.errstate(invalid="ignore", divide="ignore"):
             if self.white != 1 or (gain != 1).any() or offset.any():
                 new = (new - (offset / self.white).astype(np.float32)) * (self.white / gain).astype(np.float32)
+            if self.flat is not None:
+                new = new * self.flat.span[rows, columns] + self.flat.dark[rows, columns]
             replaced = np.isfinite(new) & ~self._missing(values)
             if values.dtype.kind != "f":
                 limits = np.iinfo(values.dtype)
@@ -207,15 +243,23 @@ class Cube:
         missing = ~np.isfinite(values)
         return missing if self.no_data is None else missing | (values == self.no_data)
 
-    def _decode(self, values: np.ndarray, columns: Any, bands: Any) -> np.ndarray:
-        gain, offset = (self._by_column(part, columns)[:, bands] / self.white for part in (self.gain, self.offset))
+    def _decode(self, values: np.ndarray, rows: Any, columns: Any, bands: Any) -> np.ndarray:
+        gain, offset = (part[:, bands] / self.white for part in self._scale(columns))
         with np.errstate(invalid="ignore", over="ignore"):
-            reflectance = np.multiply(values, gain.astype(np.float32), dtype=np.float32)
+            even = values
+            if self.flat is not None:
+                even = (values - self.flat.dark[rows, columns][..., bands]) / self.flat.span[rows, columns][..., bands]
+            reflectance = np.multiply(even, gain.astype(np.float32), dtype=np.float32)
         if offset.any():
             reflectance += offset.astype(np.float32)
         if self.no_data is not None or values.dtype.kind == "f":
             np.copyto(reflectance, np.nan, where=self._missing(values))
         return reflectance
+
+    def _scale(self, columns: Any) -> tuple[np.ndarray, np.ndarray]:
+        """The gain and the offset at these columns, with the tile's factors."""
+        gain, offset = (self._by_column(part, columns) for part in (self.gain, self.offset))
+        return (gain, offset) if self.tile is None else (gain * self.tile, offset * self.tile)
 
     @staticmethod
     def _by_column(values: np.ndarray, columns: Any) -> np.ndarray:

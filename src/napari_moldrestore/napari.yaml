@@ -17,10 +17,10 @@ contributions:
       python_name: napari_moldrestore.gui.writer:write_map
   readers:
     - command: napari-moldrestore.read
-      accepts_directories: true
+      # No folders: napari cannot tell ours from others, and would find two readers for each. The dock takes them.
       filename_patterns:
         ["*.hdr", "*.moldwork", "*.img", "*.dat", "*.hyspex", "*.raw", "*.bin", "*.bsq", "*.bil", "*.bip", "*.cube",
-         "*.float", "*.envi", "moldrestore://sample"]
+         "*.float", "*.envi", "*.mat", "moldrestore://sample"]
   writers:
     - command: napari-moldrestore.write_scan
       display_name: ENVI scan

@@ -1,9 +1,11 @@
 import numpy as np
 import pytest
+import spectral
 
 from napari_moldrestore.errors import MoldRestoreError
 from napari_moldrestore.formats.envi import write_envi
 from napari_moldrestore.formats.opening import open_cube
+from napari_moldrestore.formats.questions import Undecided
 
 LAMP = np.linspace(1500, 3500, 7) * np.linspace(0.7, 1, 4)[:, None]
 DARK = 100 + 20 * np.arange(4)[:, None] + np.zeros(7)
@@ -69,14 +71,15 @@ def test_dead_elements_are_no_data_and_dead_bands_are_bad(capture):
     assert np.argwhere(np.isnan(cube.read()[0])).tolist() == [[1, 2]]
 
 
-def test_an_unusable_reference_is_noted_if_found_and_refused_if_named(capture):
+def test_an_unusable_reference_is_refused_with_a_way_on(capture):
     header, white, dark = capture("Specim")
     with pytest.raises(MoldRestoreError, match="swapped"):
         open_cube(header, white_reference=str(dark), dark_reference=str(white))
     white.with_suffix(".raw").unlink()
-    assert "not calibrated" in open_cube(header).notes[0]
-    with pytest.raises(MoldRestoreError, match="data file is missing"):
-        open_cube(header, white_reference=white.name)
+    with pytest.raises(Undecided, match=r"WHITEREF_silk.*data file is missing.*--no-references") as refusal:
+        open_cube(header)
+    (answer,) = refusal.value.answers.values()
+    assert open_cube(header, **answer).white > 1000
 
 
 def test_named_references_survive_a_move(envi, paint, tmp_path):
@@ -110,3 +113,15 @@ def test_the_white_level_is_not_moved_by_a_glint_or_a_hot_pixel(envi, scale, dty
     assert open_cube(envi(values.astype(dtype))).white == white
     values[20:33, 20:33] = values[0, 0, 3] = min(scale * 15, 255 if dtype == "u1" else 32_000 * (1 + (scale == 1e4)))
     assert open_cube(envi(values.astype(dtype))).white == white
+
+
+@pytest.mark.parametrize("source", ["scale factor", "gains", "no scale", "references"])
+def test_a_tile_changes_no_number_that_spectral_reads(envi, capture, paint, tmp_path, source):
+    fields = {"scale factor": {"reflectance_scale_factor": 4000}, "gains": {"data_gain_values": np.arange(1, 8) / 2e4}}
+    counts = (paint * LAMP).astype("u2")
+    header = capture("Specim")[0] if source == "references" else envi(counts, **fields.get(source, {}))
+    tiled = open_cube(header, white_tile=(0, 0, 3, 4), white_reflectance=0.5)
+    plain, out = (write_envi(tmp_path / f"{name}.hdr", cube) for name, cube in (("a", open_cube(header)), ("b", tiled)))
+    np.testing.assert_array_equal(*(np.asarray(spectral.open_image(path).load()) for path in (plain, out)))
+    np.testing.assert_allclose(open_cube(out).read(), tiled.read(), rtol=1e-6)
+    np.testing.assert_allclose(np.median(open_cube(out).read()[:3], axis=(0, 1)), 0.5, rtol=1e-5)

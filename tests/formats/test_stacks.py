@@ -70,8 +70,8 @@ def test_a_full_temporary_folder_is_a_message_and_no_crash(tmp_path, monkeypatch
     ("name", "picture", "cause"),
     [
         ("600nm.png", PLANES[0, :3], "one size"),
-        ("600nm.png", PLANES[0].astype("u1"), "depth"),
-        ("450nm copy.png", PLANES[0], "450 nm"),
+        ("600nm.tif", PLANES[0].astype("f4"), "depth"),
+        ("600nm.tif", PLANES[0].astype("i4"), "depth"),
         ("600nm.tif", None, "could not be read"),
     ],
 )

@@ -24,14 +24,22 @@ Output = Annotated[Path, typer.Option("-o", "--output", help="The ENVI header to
 SplitOption = Annotated[float | None, typer.Option(help="The wavelength above which the mold hides little.")]
 _RECTANGLE = "TOP,LEFT,BOTTOM,RIGHT"
 _OPENING = {
-    "wavelengths": (str, "TEXT", "The bands in nm: a range (400-1000), a list, or a text file that lists them."),
+    "wavelengths": (str, "TEXT", "The bands in nm: a range (400-1000), a list, or a text file with a list or table."),
+    "array": (str, "NAME", "The array to read from a MATLAB or HDF5 file."),
+    "axes": (str, "ORDER", "The order of an array's axes, such as bands,rows,columns."),
     "white_level": (float, "NUMBER", "The value that counts as white."),
-    "white_reference": (Path, "FILE", "An ENVI scan of a white target."),
-    "dark_reference": (Path, "FILE", "An ENVI scan with the shutter closed."),
+    "white_reference": (Path, "PATH", "A white target: an ENVI scan, a TIFF or a folder of bands."),
+    "dark_reference": (Path, "PATH", "The same with the shutter closed."),
     "white_tile": (str, _RECTANGLE, "Calibrate on a white tile at these pixels."),
     "white_reflectance": (float, "NUMBER", "The reflectance of that target or tile, if it is not 1."),
     "detail": (str, _RECTANGLE, "Work on these pixels only."),
 }
+_SWITCHES = {
+    "references": "Ignore white and dark references that lie beside the scan.",
+    "linearise": "Take the values of pictures as they are, whatever tone curve they declare.",
+    "upright": "Ignore the orientation tags of pictures.",
+}
+"""What is done unless `--no-NAME` is given."""
 
 
 @dataclass(frozen=True)
@@ -49,7 +57,7 @@ class Scan:
 
 def with_scan(command: Callable[..., None]) -> Callable[..., None]:
     """Turn a command's first parameter, `scan: Scan`, into the CUBE argument and the opening options."""
-    argument = typer.Argument(metavar="CUBE", help="An ENVI header or data file, a TIFF, or a folder of bands.")
+    argument = typer.Argument(metavar="CUBE", help="An ENVI scan, a TIFF, a .mat, .h5 or .npy file, or a folder.")
     path = _parameter("cube", Annotated[Path, argument], inspect.Parameter.empty)
     return _with_options(command, [path], lambda values, options: Scan(values.pop("cube"), options))
 
@@ -65,8 +73,7 @@ def _with_options(
     @wraps(command)
     def run(**values: Any) -> None:
         options = {name: value for name in _OPENING if (value := values.pop(name)) is not None}
-        if values.pop("no_references"):
-            options["references"] = False
+        options |= {name: False for name in _SWITCHES if values.pop(f"no_{name}")}
         for name in options.keys() & {"white_reference", "dark_reference"}:
             options[name] = str(options[name].absolute())
         for name in options.keys() & {"white_tile", "detail"}:
@@ -78,8 +85,11 @@ def _with_options(
         _parameter(name, Annotated[kind | None, typer.Option(metavar=metavar, help=text)], None)
         for name, (kind, metavar, text) in _OPENING.items()
     ]
-    ignore = typer.Option("--no-references", help="Ignore white and dark references that lie beside the scan.")
-    parameters = [*leading, *own, *shared, _parameter("no_references", Annotated[bool, ignore], False)]
+    switches = [
+        _parameter(f"no_{name}", Annotated[bool, typer.Option(f"--no-{name}", help=text)], False)
+        for name, text in _SWITCHES.items()
+    ]
+    parameters = [*leading, *own, *shared, *switches]
     run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     run.__annotations__ = {item.name: item.annotation for item in parameters}
     return run

@@ -1,25 +1,20 @@
-"""From a camera's counts to reflectance: references, a white tile, or a white level."""
+"""From a camera's counts to reflectance: a white tile, or a white level."""
 
-import re
 from dataclasses import replace
-from pathlib import Path
+from typing import Any
 
 import numpy as np
 
-from ..cube import Cube, Source
+from ..cube import Cube
 from ..errors import MoldRestoreError
 from ..tiling import EVERYTHING, Window
-from .envi_reading import map_envi
-from .pairs import is_header, visible_files
-from .scale import no_data_value, number
 
 REFLECTANCE_RANGE = (0.01, 2.0)
 """Where the bright paint of a scan lies if its numbers are reflectance."""
 USUAL_LEVELS = (100, 255, 1000, 4095, 10_000, 16_383, 65_535)
-REFERENCE_LINES = 64
 _AS_WHITE = "as white"
 _GUESSED = f"was taken {_AS_WHITE}"
-_REFERENCE = re.compile(r"(white|dark)[ _-]?ref(?:erence)?(?![a-z])[ _-]?(.*)", re.IGNORECASE)
+UNCALIBRATED = "This scan is uncalibrated radiance and not reflectance, so it still has the colour of the lamp."
 
 
 def bright_level(cube: Cube) -> float:
@@ -52,7 +47,9 @@ def with_white_level(cube: Cube, level: float | None = None) -> Cube:
 
 
 def calibration_doubt(cube: Cube) -> str:
-    """Why the colours may be off, if the white level had to be guessed."""
+    """Why the colours may be off, if the scan is radiance or its white level had to be guessed."""
+    if cube.quantity == "radiance":
+        return f"{UNCALIBRATED} Choose a white reference, or outline a white tile."
     if not any(_GUESSED in note for note in cube.notes):
         return ""
     if cube.source and "white_tile" in cube.source.options and cube.white > 1:
@@ -64,94 +61,37 @@ def without_white_level(cube: Cube) -> Cube:
     return replace(cube, white=1.0, notes=tuple(note for note in cube.notes if _AS_WHITE not in note))
 
 
-def is_reference(path: Path) -> bool:
-    return bool(_REFERENCE.match(path.name)) or path.name.upper().startswith("WHITEDARKREF")
-
-
-def references_beside(header: Path) -> dict[str, Path]:
-    """The headers of the "white" and "dark" references: Specim's WHITEREF_name, or Headwall's whiteReference."""
-    found: dict[str, Path] = {}
-    for path in [] if is_reference(header) else visible_files(header.parent):
-        if is_header(path) and (match := _REFERENCE.fullmatch(path.stem)):
-            kind, owner = match[1].lower(), match[2].lower()
-            if owner == header.stem.lower() or (kind not in found and owner[:1] in ("", ".")):
-                found[kind] = path
-    return found
-
-
-def with_references(cube: Cube, references: dict[str, Path], reflectance: float) -> Cube:
-    """Calibrate each column and band as (scan - dark) / (white - dark). Either reference may be missing."""
-    assert cube.source is not None
-    lines, sources = {}, {}
-    for kind, path in references.items():
-        try:
-            lines[kind], sources[kind] = _mean_line(path, cube)
-        except MoldRestoreError as error:
-            raise MoldRestoreError(f"The {kind} reference {path.name} cannot be used. {error}") from None
-    dark = lines.get("dark", np.zeros((1, cube.shape[2])))
-    used = " and ".join(f"the {kind} reference {path.name}" for kind, path in references.items())
-    files = (file for source in sources.values() for file in (*source.other_files, *source.data_files))
-    cube = replace(cube, source=replace(cube.source, other_files=(*cube.source.other_files, *files)))
-    cube = noted(cube, f"Calibrated with {used}.")
-    if "white" not in lines:
-        return _rescaled(cube, cube.gain, -dark * cube.gain)
-    span = lines["white"] - dark
-    exposures = [number(source.header, "tint") for source in (cube.source, sources["white"]) if source]
-    if exposures[0] and exposures[1] and exposures[0] != exposures[1]:
-        span = span * exposures[0] / exposures[1]
-        cube = noted(cube, f"The white reference was scaled from its exposure, {exposures[1]:g}, to {exposures[0]:g}.")
-    if not (span > 0).mean() > 0.5:
-        raise MoldRestoreError("The white reference is not brighter than the dark one. They may be swapped or blank.")
-    gain = reflectance / np.where(span > 0, span, np.nan)
-    return _rescaled(cube, gain, -dark * gain)
-
-
 def with_white_tile(cube: Cube, tile: Window, reflectance: float) -> Cube:
     """Calibrate each band so that the tile has this reflectance. The median ignores dust and a loose outline."""
     spectra = cube.read(_thinned(tile, cube.size, 48)).reshape(-1, cube.shape[2])
     measured = np.ma.median(np.ma.masked_invalid(spectra), axis=0).filled(0)[np.argsort(cube.order)]
     if not (measured > 0).mean() > 0.5:
         raise MoldRestoreError("The white tile's outline holds no light. Draw it inside the tile.")
-    factor = reflectance / np.where(measured > 0, measured.astype(float), np.nan)
+    unlit = measured <= 0
+    factor = reflectance / np.where(unlit, measured.max(), measured).astype(float)
     cube = noted(cube, f"Calibrated on a white tile of reflectance {reflectance:g} at {in_words(tile)}.")
-    return _rescaled(cube, cube.gain * factor, cube.offset * factor)
+    cube = with_bad_bands(cube, unlit, "got no light from the white tile")
+    return replace(cube, tile=factor if cube.tile is None else cube.tile * factor, quantity="reflectance")
 
 
-def noted(cube: Cube, note: str, **changes: float) -> Cube:
-    return replace(cube, notes=(*cube.notes, note), **changes)  # type: ignore[arg-type]
+def with_bad_bands(cube: Cube, bad: np.ndarray, why: str) -> Cube:
+    """The cube without trust in these bands, which are given in the stored order."""
+    nm = cube.wavelengths[bad[cube.order] & cube.good]
+    if len(nm) == np.count_nonzero(cube.good):
+        raise MoldRestoreError(f"All bands {why}.")
+    if not len(nm):
+        return cube
+    which = f"The band at {nm[0]:g} nm" if len(nm) == 1 else f"{len(nm)} bands between {nm[0]:g} and {nm[-1]:g} nm"
+    return noted(cube, f"{which} {why}, and will be neither used nor changed.", good=cube.good & ~bad[cube.order])
+
+
+def noted(cube: Cube, note: str, **changes: Any) -> Cube:
+    return replace(cube, notes=(*cube.notes, note), **changes)
 
 
 def in_words(window: Window) -> str:
     rows, columns = window
     return f"rows {rows.start}-{rows.stop - 1}, columns {columns.start}-{columns.stop - 1}"
-
-
-def _rescaled(cube: Cube, gain: np.ndarray, offset: np.ndarray) -> Cube:
-    """A band that got no light becomes a bad band. A dead sensor element keeps its NaN, and so reads as no data."""
-    gain, offset = np.broadcast_arrays(gain, offset)
-    dead = np.isnan(gain + offset).all(axis=0)
-    if dead.any():
-        cube = noted(cube, f"{np.count_nonzero(dead)} bands got no light from the white target, and are not used.")
-    gain, offset = np.where(dead, np.nanmin(gain), gain), np.where(dead, 0, offset)
-    return replace(cube, gain=gain, offset=offset, good=cube.good & ~dead[cube.order])
-
-
-def _mean_line(path: Path, cube: Cube) -> tuple[np.ndarray, Source]:
-    """A reference's (columns, bands) mean over its lines, or (1, bands) if it is not as wide as the scan."""
-    if not path.is_file():
-        raise MoldRestoreError("It does not exist.")
-    stored, source, _ = map_envi(path)
-    if stored.shape[2] != cube.shape[2]:
-        raise MoldRestoreError(f"It has {stored.shape[2]} bands, but the scan has {cube.shape[2]}.")
-    no_data = no_data_value(source.header, stored.dtype)
-    total, count = np.zeros((2, *stored.shape[1:]), np.float32)
-    for line in np.asarray(stored[:: -(-len(stored) // REFERENCE_LINES)]):
-        known = np.isfinite(line) if no_data is None else np.isfinite(line) & (line != no_data)
-        total += np.where(known, line, 0)
-        count += known
-    if stored.shape[1] != cube.shape[1]:
-        total, count = total.sum(axis=0, keepdims=True), count.sum(axis=0, keepdims=True)
-    return total / np.maximum(count, 1, dtype=float), source
 
 
 def _thinned(window: Window, size: tuple[int, int], most: int) -> Window:

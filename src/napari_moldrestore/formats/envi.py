@@ -3,6 +3,7 @@
 import math
 import shutil
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -12,12 +13,11 @@ from ..errors import MoldRestoreError
 from ..progress import SILENT, Progress
 from ..tiling import Window, tiles
 from .atomic import together
-from .envi_fields import reflectance_fields, stored_fields
+from .envi_fields import display_fields, reflectance_fields, stored_fields
 from .guard import refuse_source
 from .header import format_header
 from .layout import AXES, DATA_TYPES
 from .pairs import header_of, output_pair
-from .scale import WHITE_LEVEL
 
 BANDS_AT_ONCE = 32
 """In BSQ, taking few bands at a time makes for tall strips, and so for few and long writes."""
@@ -31,8 +31,9 @@ def write_envi(
     `fields` are added to the header. No header can state a calibration that differs from column to column, so a scan
     calibrated with references is written as float32 reflectance.
     """
-    if len(cube.gain) > 1:
-        return write_reflectance(header_path, cube, fields={WHITE_LEVEL: 1.0, **fields}, progress=progress)
+    if cube.calibrated_by_element:
+        fields = {**display_fields(cube, cube.order), **fields}
+        return write_reflectance(header_path, replace(cube, tile=None, white=1.0), fields=fields, progress=progress)
     dtype = _envi_type(cube.stored.dtype)
     return _write(header_path, cube, cube.read_stored, dtype, {**stored_fields(cube), **fields}, progress)
 

@@ -4,10 +4,10 @@ import numpy as np
 
 from ..cube import Cube
 from .header import as_list, items, numbers, plain, unbraced
-from .scale import FACTOR, GAINS, SCALE_FIELDS, WHITE_LEVEL, declared_scale, number
+from .scale import FACTOR, GAINS, QUANTITY, SCALE_FIELDS, TILE, WHITE_LEVEL, declared_scale, number
 from .wavelengths import MissingWavelengths, header_wavelengths
 
-_NO_LONGER_TRUE = ("data file", "data ignore value", WHITE_LEVEL)
+_NO_LONGER_TRUE = ("data file", "data ignore value", WHITE_LEVEL, TILE)
 _PLACE = ("map info", "geo points", "rpc info", "x start", "y start")
 
 
@@ -26,7 +26,12 @@ def stored_fields(cube: Cube) -> dict[str, str]:
         fields[FACTOR] = f"{factor if factor and factor > 0 else 1:.15g}"
     if cube.no_data is not None:
         fields["data ignore value"] = f"{cube.no_data:.17g}"
-    return fields | {WHITE_LEVEL: repr(float(cube.white))}
+    return fields | display_fields(cube, slice(None))
+
+
+def display_fields(cube: Cube, bands: slice | np.ndarray) -> dict[str, str]:
+    """The white level and the white tile, for a file that has these stored bands in this order."""
+    return {WHITE_LEVEL: repr(float(cube.white))} | ({} if cube.tile is None else {TILE: as_list(cube.tile[bands])})
 
 
 def reflectance_fields(cube: Cube) -> dict[str, str]:
@@ -65,6 +70,8 @@ def _carried_over(cube: Cube, *, in_nm: bool) -> dict[str, str]:
         fields["fwhm"] = as_list(widths)
     if "bbl" in fields or not cube.good.all():
         fields["bbl"] = as_list(cube.good[stored_order].astype(int))
+    if cube.quantity:
+        fields[QUANTITY] = cube.quantity
     return fields
 
 

@@ -1,6 +1,7 @@
 """Opening an ENVI header and its data file."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping
+from dataclasses import replace
 from pathlib import Path, PureWindowsPath
 
 import numpy as np
@@ -10,8 +11,8 @@ from ..errors import MoldRestoreError
 from .header import parse_header, read_text, unbraced
 from .layout import Layout
 from .pairs import data_files_of, header_of, is_header, scan_name
-from .scale import declared_scale, no_data_value, per_band
-from .wavelengths import given_wavelengths, header_wavelengths
+from .scale import TILE, declared_quantity, declared_scale, no_data_value, per_band
+from .wavelengths import Given, MissingWavelengths, chosen_wavelengths, header_wavelengths, list_beside
 
 RESTORED, SIMULATED = "virtual restoration", "simulated mold"
 """Our own fields, which keep a prediction or a simulation from passing for a measurement."""
@@ -38,13 +39,17 @@ def map_envi(path: Path) -> tuple[np.ndarray, Source, list[str]]:
     return stored, source, [*notes, *layout.notes, *size_notes]
 
 
-def read_envi(path: Path, wavelengths: str | Sequence[float] | None = None) -> Cube:
-    """The scan with its declared scale. Wavelengths that are given replace the header's."""
+def read_envi(path: Path, wavelengths: Given | None = None, unused: Collection[str] = ()) -> Cube:
+    """The scan with its declared scale. Wavelengths that are given replace the header's.
+
+    A list beside it counts only if the header has none: an output may lie beside the list of its source.
+    """
     stored, source, notes = map_envi(path)
     header, bands = source.header, stored.shape[2]
-    nm, unit_notes = (
-        header_wavelengths(header, bands) if wavelengths is None else (given_wavelengths(wavelengths, bands), [])
-    )
+    name = scan_name(source.other_files[0])
+    lists = [] if _lists_wavelengths(header, bands) else list_beside(path.parent, name, unused)
+    nm, unit_notes, listed = chosen_wavelengths(wavelengths, lists, lambda: header_wavelengths(header, bands), bands)
+    source = replace(source, other_files=(*source.other_files, *listed))
     gain, offset, scale_notes = declared_scale(header, bands)
     notes = [*(label for key, label in _LABELS.items() if key in header), *notes, *unit_notes, *scale_notes]
     good = (per_band(header, "bbl", bands, 1) != 0) & (gain != 0)
@@ -55,10 +60,21 @@ def read_envi(path: Path, wavelengths: str | Sequence[float] | None = None) -> C
         notes.append(f"The header marks {np.count_nonzero(~good)} bands as bad. They are neither used nor changed.")
     if (no_data := no_data_value(header, stored.dtype)) is not None:
         notes.append(f"The value {no_data:g} means no data, as the header states.")
-    name = scan_name(source.other_files[0])
+    tile = per_band(header, TILE, bands, 1) if TILE in header else None
+    if tile is not None:
+        notes.append("The white tile's calibration, which the header records, was applied.")
+    meaning = {"no_data": no_data, "tile": tile, "quantity": declared_quantity(header, name)}
     return Cube.from_array(
-        stored, nm, gain=gain, offset=offset, good=good, no_data=no_data, name=name, notes=tuple(notes), source=source
+        stored, nm, gain=gain, offset=offset, good=good, name=name, notes=tuple(notes), source=source, **meaning
     )
+
+
+def _lists_wavelengths(header: Mapping[str, str], bands: int) -> bool:
+    try:
+        header_wavelengths({**header, "band names": ""}, bands)
+    except MissingWavelengths:
+        return False
+    return True
 
 
 def _data_file(header_path: Path, header: dict[str, str]) -> tuple[Path, list[str]]:

@@ -1,7 +1,7 @@
 """The one way in: any scan on disk, with its calibration, as a Cube."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -13,45 +13,88 @@ from ..errors import Cancelled, MoldRestoreError
 from ..progress import SILENT, Progress
 from ..tiling import Window
 from . import calibration
+from .arrays.containers import is_container
+from .arrays.reading import read_array
 from .atomic import recover
 from .calibration import noted
 from .envi_reading import read_envi
 from .header import parse_header, read_text
 from .images import is_tiff
-from .pairs import DATA_SUFFIXES, header_of, is_header, visible_files
+from .pairs import DATA_SUFFIXES, header_of, is_header
+from .questions import Undecided
+from .references.applying import calibrated
+from .references.finding import camera_reflectance, headers_in, references_beside
 from .scale import WHITE_LEVEL, number
-from .stacks import named_wavelengths, pictures_in, read_folder
-from .tiff_stacks import read_pages
-from .wavelengths import MissingWavelengths
+from .stacks.folder import read_folder
+from .stacks.pages import read_pages
+from .stacks.planes import Treatment
+from .stacks.table import bands_in
+from .wavelengths import Given, MissingWavelengths
 
 __all__ = ["MissingWavelengths", "adjusted", "headers_in", "is_scan", "open_cube"]
 
 
 def open_cube(
-    path: Path | str, *, wavelengths: str | Sequence[float] | None = None, progress: Progress = SILENT, **options: Any
+    path: Path | str,
+    *,
+    wavelengths: Given | None = None,
+    pictures: Mapping[str, float] | None = None,
+    array: str | None = None,
+    axes: str | None = None,
+    upright: bool = True,
+    linearise: bool = True,
+    progress: Progress = SILENT,
+    **options: Any,
 ) -> Cube:
-    """Open an ENVI header or data file, a camera's capture folder, a folder of bands, or a multi-page TIFF.
+    """Open an ENVI scan, a camera's folder, a folder of bands, a multi-page TIFF, or a MATLAB, HDF5 or NumPy file.
 
-    `wavelengths` is a list in nm, a range such as "400-1000", or a text file. The other options are `adjusted`'s.
+    Parameters
+    ----------
+    wavelengths
+        A list in nm, a range such as "400-1000", or a text file with a list or a table.
+    pictures
+        In a folder, the names of the pictures to use, each with its wavelength.
+    array, axes
+        In a file of arrays, the one to use and the order of its axes, such as "bands,rows,columns".
+    upright, linearise
+        Whether pictures are turned as their orientation tags say, and whether a declared tone curve is undone.
+    **options
+        Calibration and a detail: see `adjusted`.
+
+    Examples
+    --------
+    >>> open_cube("leaf", pictures={"a.tif": 450, "b.tif": 550, "d.tif": 940})  # doctest: +SKIP
     """
     for name in options.keys() - (adjusted.__kwdefaults__ or {}).keys():
         raise MoldRestoreError(f"There is no option '{name}' for opening a scan.")
     path = Path(os.path.abspath(path))  # noqa: PTH100 (Resolving a link could part a header from its data.)
+    unused, treatment = options.get("unused", ()), Treatment(bool(upright), bool(linearise))
     try:
-        cube = _read(path, wavelengths, progress)
+        scan = _scan_at(path, pictures)
+        if scan.is_dir():
+            return adjusted(read_folder(scan, wavelengths, pictures, treatment, unused, progress), **options)
+        if is_tiff(scan):
+            cube = read_pages(scan, wavelengths, treatment, unused, progress)
+        elif is_container(scan):
+            cube = read_array(scan, wavelengths, array, axes, unused, progress)
+        else:
+            cube = read_envi(scan, wavelengths, unused)
         assert cube.source is not None
         if wavelengths is not None:
-            listed = cube.wavelengths[np.argsort(cube.order)].tolist()
-            cube = replace(cube, source=replace(cube.source, options={"wavelengths": listed}))
-            cube = noted(cube, "The wavelengths were given by hand.")
-        return adjusted(cube, **options)
+            listed = {**cube.source.options, "wavelengths": cube.wavelengths[np.argsort(cube.order)].tolist()}
+            cube = replace(cube, source=replace(cube.source, options=listed))
+        cube = adjusted(cube, **options)
+        if own := camera_reflectance(scan):
+            return noted(cube, f"The camera's own reflectance is in {own.parent.name}/{own.name}, which opens too.")
+        return cube
     except Cancelled:
         raise
-    except MissingWavelengths as error:
-        raise MissingWavelengths(f"{path.name}: {error.fault}", error.bands) from None
+    except (MissingWavelengths, Undecided) as error:
+        error.fault = f"{path.name}: {error.fault}"
+        raise
     except MoldRestoreError as error:
         raise MoldRestoreError(str(error) if str(path) in str(error) else f"{path}: {error}") from None
-    except (TypeError, ValueError) as error:  # The options may come from a file that was edited by hand.
+    except (TypeError, ValueError, AttributeError) as error:  # The options may come from a file edited by hand.
         raise MoldRestoreError(f"{path}: An option for opening it is of the wrong kind ({error}).") from error
     except OSError as error:
         raise MoldRestoreError(f"{error.filename or path} could not be read: {error.strerror or error}.") from error
@@ -67,17 +110,22 @@ def adjusted(
     white_reflectance: float = 1.0,
     white_level: float | None = None,
     detail: Sequence[int] | None = None,
+    unused: Collection[str] = (),
 ) -> Cube:
     """Calibrate and crop a cube as it was read, and record in its source how.
 
     References beside the scan are used unless `references` is false; named ones are relative to the scan's folder.
     `white_tile` and `detail` are (top, left, bottom, right) in the whole scan, without the bottom row and right column.
+    `unused` names lists and references beside the scan that are to be passed over.
     """
     if not 0 < white_reflectance <= 1:
         raise MoldRestoreError(f"The white target's reflectance must lie between 0 and 1, not {white_reflectance:g}.")
     options: dict[str, Any] = {} if references else {"references": False}
     header = cube.source.header if cube.source else {}
-    plain_gain = cube.gain
+    plain = cube
+    if unused:
+        options["unused"] = sorted(map(str, unused))
+        cube = noted(cube, f"These files beside the scan were passed over: {', '.join(options['unused'])}.")
     named = {kind: name for kind, name in (("white", white_reference), ("dark", dark_reference)) if name}
     if cube.source and (header or named):
         folder = cube.source.path.parent
@@ -86,7 +134,8 @@ def adjusted(
             options[f"{kind}_reference"] = (
                 path.relative_to(folder) if path.is_relative_to(folder) else path
             ).as_posix()
-        cube = _with_references(cube, paths, references, white_reflectance)
+        reflectance = white_reflectance if white_tile is None else 1.0  # With a tile, it is the tile's.
+        cube = calibrated(cube, paths, search=references, reflectance=reflectance, unused=unused)
     if white_tile is not None:
         tile, options["white_tile"] = _rectangle(white_tile, cube, "white tile")
         cube = calibration.with_white_tile(cube, tile, white_reflectance)
@@ -94,10 +143,12 @@ def adjusted(
         options["white_reflectance"] = float(white_reflectance)
     if white_level is not None:
         options["white_level"] = float(white_level)
-    elif cube.gain is plain_gain and (saved := number(header, WHITE_LEVEL)):
+    elif cube.gain is plain.gain and cube.tile is plain.tile and (saved := number(header, WHITE_LEVEL)):
         white_level = saved
     if white_level != 1 or "white_level" in options:
         cube = calibration.with_white_level(cube, white_level)
+    if cube.quantity == "radiance":
+        cube = noted(cube, calibration.UNCALIBRATED)
     if (np.diff(cube.order) != 1).any():
         cube = noted(cube, "The bands were put in ascending order of wavelength.")
     source = cube.source
@@ -111,7 +162,9 @@ def is_scan(path: Path) -> bool:
     """A quick guess, which never takes an ordinary picture, a folder of them or a Radiance .hdr photograph."""
     try:
         if path.is_dir():
-            return bool(headers_in(path) or named_wavelengths(pictures_in(path)))
+            return any(map(is_scan, headers_in(path))) or bool(bands_in(path))
+        if is_container(path):
+            return path.suffix.lower() != ".npy"  # napari reads that one itself, and the dock offers the layer.
         header = path if is_header(path) else header_of(path)
         return header is not None and "samples" in parse_header(read_text(header))
     except OSError:
@@ -121,44 +174,19 @@ def is_scan(path: Path) -> bool:
             return b"ENVI" in file.read(16).replace(b"\0", b"").upper()
 
 
-def headers_in(folder: Path) -> list[Path]:
-    """The ENVI scans in a folder, or in its Specim `capture` folder, without their references."""
-    folder = next((path for path in folder.iterdir() if path.name.lower() == "capture" and path.is_dir()), folder)
-    return [path for path in visible_files(folder) if is_header(path) and not calibration.is_reference(path)]
-
-
-def _read(path: Path, wavelengths: str | Sequence[float] | None, progress: Progress) -> Cube:
+def _scan_at(path: Path, pictures: Mapping[str, float] | None) -> Path:
+    """The file to read, or the folder itself if it holds bands."""
     if is_header(path) and not path.exists():
         recover(path, *(Path(f"{path.with_suffix('')}{suffix}") for suffix in DATA_SUFFIXES))
     if not path.exists():
         raise MoldRestoreError(f"{path} does not exist.")
-    if not path.is_dir():
-        return read_pages(path, wavelengths, progress) if is_tiff(path) else read_envi(path, wavelengths)
-    headers = headers_in(path)
     # A restored cube that was saved among the bands must not take their place.
-    if not headers or named_wavelengths(pictures_in(path)):
-        return read_folder(path, wavelengths, progress)
+    if not path.is_dir() or pictures or not (headers := headers_in(path)) or bands_in(path):
+        return path
     if len(headers) > 1:
         names = ", ".join(header.name for header in headers[:5])
         raise MoldRestoreError(f"The folder holds {len(headers)} scans ({names}). Open one of them.")
-    return read_envi(headers[0], wavelengths)
-
-
-def _with_references(cube: Cube, named: dict[str, Path], search: bool, reflectance: float) -> Cube:
-    assert cube.source is not None
-    header = cube.source.header
-    beside = calibration.references_beside(cube.source.other_files[0]) if search and header else {}
-    if named:
-        return calibration.with_references(cube, beside | named, reflectance)
-    if not beside or WHITE_LEVEL in header:
-        return cube
-    scaled = (cube.gain != 1).any()
-    if scaled or (cube.stored.dtype.kind == "f" and calibration.bright_level(cube) <= calibration.REFLECTANCE_RANGE[1]):
-        return noted(cube, "The references beside the scan were not used, since it is calibrated already.")
-    try:
-        return calibration.with_references(cube, beside, reflectance)
-    except MoldRestoreError as error:
-        return noted(cube, f"The scan is not calibrated. {error}")
+    return headers[0] if "white" in references_beside(headers[0]) else camera_reflectance(headers[0]) or headers[0]
 
 
 def _rectangle(corners: Sequence[int], cube: Cube, what: str) -> tuple[Window, list[int]]:

@@ -1,6 +1,8 @@
 """What an ENVI header says about the meaning of its numbers."""
 
+import re
 from collections.abc import Mapping
+from typing import Literal
 
 import numpy as np
 
@@ -13,6 +15,10 @@ REFLECTANCE_GAINS = ("data reflectance gain values", "data reflectance offset va
 SCALE_FIELDS = (FACTOR, *GAINS, *REFLECTANCE_GAINS)
 WHITE_LEVEL = "white level"
 """Our own field: the white level that a cube was saved with. Such a cube is not calibrated or guessed at again."""
+TILE = "white tile factors"
+"""Our own field: a white tile's calibration. Other programs pass it by, and so read the source's own numbers."""
+QUANTITY = "measured quantity"
+"""Our own field. It overrules a description, which goes on saying "radiance" after a calibration."""
 
 
 def declared_scale(header: Mapping[str, str], bands: int) -> tuple[np.ndarray, np.ndarray, list[str]]:
@@ -33,6 +39,22 @@ def declared_scale(header: Mapping[str, str], bands: int) -> tuple[np.ndarray, n
     if np.allclose(gain * factor, 1):
         return gain, offset, [*notes, "The header's scale factor says the same as its gains, so it was applied once."]
     return gain / factor, offset / factor, [*notes, f"Values were divided by the header's scale factor, {factor:g}."]
+
+
+def declared_quantity(header: Mapping[str, str], name: str) -> Literal["radiance", "reflectance"] | None:
+    """What a scan's header or name says that it holds. In a history of steps, the last word counts."""
+    ending = re.search(r"[_-](?:(rd|rad)|rf|refl?)(?:[_-](?:or|f32|float32|img))*$", name.lower())
+    units = " ".join(value for key, value in header.items() if re.search("(data|pixel) unit|z plot", key))
+    for text in (
+        header.get(QUANTITY, ""),
+        ("radiance" if ending[1] else "reflectance") if ending else name,
+        re.sub(r"(?i)\bsr\b|steradian", "radiance", units),
+        re.sub(r"\[.*?\]", "", header.get("history", "")),  # Each step's arguments name files.
+        header.get("description", ""),
+    ):
+        if words := re.findall("radiance|reflectance", text.lower()):
+            return words[-1]
+    return "reflectance" if unbraced(header.get(REFLECTANCE_GAINS[0], "")) else None
 
 
 def no_data_value(header: Mapping[str, str], dtype: np.dtype) -> float | None:

@@ -1,19 +1,23 @@
 """Lists of wavelengths, from headers, labels, spreadsheets and the keyboard."""
 
-import csv
 import os
 import re
 import unicodedata
-from collections.abc import Mapping, Sequence
-from itertools import groupby, zip_longest
+from collections.abc import Callable, Collection, Mapping, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 
+from ..cube import Picture
 from ..errors import MoldRestoreError
 from .header import items, numbers, plain, read_text, unbraced
+from .listings import Listing, counts_up, read_listing, with_thousands
+from .numbering import is_spectrum, wavelengths_in_names
+from .pairs import visible_files
 
 SHORTEST_NM, LONGEST_NM = 100, 20_000
+BY_HAND = "The wavelengths were given by hand."
 _NUMBER = r"(?<![\d.])\d{1,9}(?:\.\d+)?"
 _UNIT = r"(?:n(?:m|anomet)|(?:[uµμ]|\\xb5)m|micro)[a-z]*"
 _NM_PER_UNIT = {
@@ -26,87 +30,163 @@ _NM_PER_UNIT = {
 }
 
 
+_NO_LENGTH = re.compile(r"index|indices|bands?(?: ?(?:numbers?|index))?|channels?|numbers?")
+_COUNTED = re.compile(r"(?i)(?:band|channel|ch|layer|page|plane|slice|frame)[ _#:-]*\d+$")
+
+Given = str | Sequence[float]
+"""Wavelengths as a user gives them: numbers, a typed range, list or table, or the name of a file with one."""
+
+
 class MissingWavelengths(MoldRestoreError):
     """The scan has no usable wavelengths, so the user must give them."""
+
+    serial_numbers: Sequence[float] = ()
+    """Numbers that the scan has in their place, if they could be taken for wavelengths."""
+    pictures: Sequence[Picture] = ()
+    """For a folder, its table as far as it is known."""
 
     def __init__(self, fault: str, bands: int = 0) -> None:
         super().__init__(fault, bands)
         self.fault, self.bands = fault, bands
 
     def __str__(self) -> str:
-        return f"{self.fault} Give a range such as 400-1000, or a list of {self.bands} wavelengths (--wavelengths)."
+        table = ", or a table with the columns file and wavelength" if self.pictures else ""
+        listed = f"a list of {self.bands} wavelengths" if self.bands else "a list of wavelengths"
+        return f"{self.fault} Give a range such as 400-1000, or {listed}{table} (--wavelengths)."
 
 
 def header_wavelengths(header: Mapping[str, str], bands: int) -> tuple[np.ndarray, list[str]]:
     """A header's wavelengths in nm, and notes on what was assumed."""
     unit = plain(header.get("wavelength units", ""))
     if listed := unbraced(header.get("wavelength", "")):
-        return _from_list(listed, unit, bands)
+        return stated_wavelengths(listed, unit, bands)
     names = items(header.get("band names", ""))
     if len(names) == bands and (found := from_labels(names, unit)) is not None:
         return found, ["The wavelengths were read from the band names."]
     raise MissingWavelengths("The header lists no wavelengths.", bands)
 
 
+def stated_wavelengths(listed: str, unit: str, bands: int) -> tuple[np.ndarray, list[str]]:
+    """What a file itself lists as its wavelengths, unless that only numbers the bands."""
+    nm, notes = _from_list(listed, unit, bands)
+    if _NO_LENGTH.fullmatch(unit):
+        raise _serial(f"The unit of the listed wavelengths is '{unit}', so they only number the bands.", nm)
+    # Hundreds of bands may really lie 1 nm apart.
+    if notes and 1 < bands < 100 and (nm % 1 == 0).all() and (np.diff(nm) == 1).all():
+        raise _serial("The listed wavelengths have no unit and count up by one, so they only number the bands.", nm)
+    return nm, notes
+
+
 def from_labels(labels: Sequence[str], unit: str = "") -> np.ndarray | None:
-    """The wavelengths in labels such as 'Band 3 (450.5 nm)', '450.5 (451.2)' or 'Band 3 (450.5)', if all have one."""
+    """The wavelengths in labels such as 'Band 3 (450.5 nm)', '450.5 (451.2)' or 'Band 3 (450.5)', if all have one.
+
+    Raises `MissingWavelengths` if they hold serial numbers that could be taken for wavelengths.
+    """
+    labels, serial = [label[:500].strip() for label in labels], None
+    has_unit = any(re.fullmatch(name, unit) for name in _NM_PER_UNIT)
     for pattern in (rf"({_NUMBER}) ?{_UNIT}", rf"^\W*({_NUMBER})", rf"\(({_NUMBER})\)$", rf"({_NUMBER})$"):
-        found = [re.search(pattern, label[:500], re.IGNORECASE) for label in labels]
-        try:
-            return _from_list(" ".join(match[1] for match in found if match), unit, len(labels))[0]
-        except MissingWavelengths:
-            continue
+        found = [re.search(pattern, label, re.IGNORECASE) for label in labels]
+        with suppress(MissingWavelengths):
+            nm = _from_list(" ".join(match[1] for match in found if match), unit, len(labels))[0]
+            in_a_name = pattern.endswith(")$") and any(
+                match and match[0][0] != "(" and match.start() for match in found
+            )
+            if pattern.endswith(_UNIT) or (nm % 1).any():
+                return nm
+            if not (in_a_name or _NO_LENGTH.fullmatch(unit)) and (has_unit or is_spectrum(nm)):
+                return nm
+            serial = nm if serial is None else serial
+    named = {} if any(map(_COUNTED.search, labels)) or _NO_LENGTH.fullmatch(unit) else wavelengths_in_names(labels)
+    if labels and len(named) == len(labels):
+        return np.array([named[band] for band in range(len(labels))])
+    if serial is not None:
+        raise _serial(f"The bands' names, such as '{labels[0][:40]}', hold serial numbers and no wavelengths.", serial)
     return None
 
 
-def given_wavelengths(given: str | Sequence[float], bands: int) -> np.ndarray:
-    """Wavelengths in nm from numbers, or from a typed range, a list, a table, or the name of a file with one."""
+def given_wavelengths(given: Given, bands: int) -> np.ndarray:
+    """Wavelengths in nm, one for each band."""
     if not isinstance(given, str):
         return _from_list(" ".join(map(str, given)), "", bands)[0]
-    text = read_text(Path(given)) if os.path.isfile(given) else given  # noqa: PTH113 (Path raises on a long list.)
-    text = re.sub(rf"(?<=\d) ?{_UNIT}", "", unicodedata.normalize("NFKC", text).strip(), flags=re.IGNORECASE)
+    whole = _text_of(given)
+    text = re.sub(rf"(?<=\d) ?{_UNIT}", "", whole, flags=re.IGNORECASE)
     if span := re.fullmatch(r"(\d+(?:[.,]\d+)?)\s*(?:[-\u2010-\u2015\u2212~:]|to|\.\.+)\s*(\d+(?:[.,]\d+)?)", text):
-        ends, _ = _in_nm(np.array([float(end.replace(",", ".")) for end in span.groups()]), "", bands)
+        ends, _ = _in_nm(np.array(with_thousands(span.groups())), "", bands)
         if ends[0] == ends[1]:
             raise MissingWavelengths("The range of wavelengths starts where it ends.", bands)
         return np.linspace(ends[0], ends[1], bands).round(6)
     if re.fullmatch(r".*\.(?:txt|csv|tsv)", text, re.IGNORECASE):
-        raise MissingWavelengths(f"There is no file {text}.", bands)
-    # A table may also hold band numbers and widths, so the column that looks most like wavelengths is taken.
-    runs = _columns(text.splitlines())
-    runs = [run for run in runs if run.min() >= SHORTEST_NM] or [run for run in runs if 0.2 < run.min() < run.max() < 3]
+        raise MissingWavelengths(f"There is no file {whole}.", bands)
+    if (listing := _listing(whole, bands)) and (listing.headed or len(listing.values) == bands):
+        return _in_column(listing, bands)
     listed = re.sub(r"\A(?:[^\d\n]*\n)*(?:[^\d\n]*[=:,;\t{])?", "", text).rstrip("}")  # After any title and label.
     try:
-        return _from_list(next((" ".join(map(str, run)) for run in runs if len(run) == bands), listed), "", bands)[0]
+        return _from_list(listed, "", bands)[0]
     except MissingWavelengths:
-        if (run := max(runs, key=len, default=None)) is None or len(run) in (1, bands):
+        if listing is None or len(listing.values) == 1:
             raise
-        fault = f"There are {len(run)} wavelengths for {bands} bands: the column runs from {run[0]:g} to {run[-1]:g}."
-        raise MissingWavelengths(fault, bands) from None
+        return _in_column(listing, bands)
 
 
-def _columns(lines: list[str]) -> list[np.ndarray]:
-    """Each unbroken run of numbers down a table's columns, under each separator that the table might have."""
-    columns = []
-    for separator in (";", "\t", "|", " ", ","):
-        rows = [
-            next(csv.reader([line.strip()[:9999]], delimiter=separator, skipinitialspace=True), []) for line in lines
-        ]
-        for cells in zip_longest(*(row[:50] for row in rows if any(map(str.strip, row))), fillvalue=""):
-            runs = groupby(map(_as_number, cells), key=bool)
-            columns += [np.array(list(run), float) for numeric, run in runs if numeric]
-    # In "1,365" and "2,450" the comma is no decimal mark.
-    return [column for column in columns if not _counts_up(np.floor(column))]
+def given_by_file(given: Given) -> dict[str, float] | None:
+    """Each file's wavelength, if what is given is a table that names the files."""
+    listing = _listing(_text_of(given), 0) if isinstance(given, str) else None
+    if not (listing and listing.files):
+        return None
+    return dict(zip(listing.files, _in_column(listing, len(listing.files)).tolist(), strict=True))
 
 
-def _counts_up(values: np.ndarray) -> bool:
-    return bool(values[0] in (0, 1) and (np.diff(values) == 1).all())
+def list_beside(folder: Path, stem: str, unused: Collection[str]) -> list[Path]:
+    """The text files that may list the wavelengths of a scan of this name, the likeliest first."""
+    stems = [stem.lower(), f"{stem.lower()}_wavelengths", "wavelengths"]
+    lists = [path for path in visible_files(folder) if path.suffix.lower() in (".txt", ".csv", ".tsv")]
+    return [path for name in stems for path in lists if path.stem.lower() == name and path.name not in unused]
 
 
-def _as_number(cell: str) -> str:
-    """A cell such as 450,5 or 1,050.25 or 1.050,25 with a decimal point, or nothing if it is no number."""
-    cell = re.sub(r"^(\d)[., '\u2019](\d{3}[.,]\d+)$", r"\1\2", cell.strip(" ,'")).replace(",", ".")
-    return cell if re.fullmatch(r"\d+(?:\.\d*)?(?:[eE][-+]?\d+)?", cell) else ""
+def chosen_wavelengths(
+    given: Given | None, lists: Sequence[Path], own: Callable[[], tuple[np.ndarray, list[str]]], bands: int
+) -> tuple[np.ndarray, list[str], tuple[Path, ...]]:
+    """The given ones, or else a list's, or else the file's `own`. With notes, and the list if one was read."""
+    if given is not None:
+        return given_wavelengths(given, bands), [BY_HAND], ()
+    faults = []
+    for path in lists:
+        try:
+            return given_wavelengths(str(path), bands), [f"The wavelengths were read from {path.name}."], (path,)
+        except MoldRestoreError as error:
+            faults.append(f"{path.name} was tried for the wavelengths. {getattr(error, 'fault', error)}")
+    try:
+        nm, notes = own()
+    except MissingWavelengths as error:
+        error.fault = " ".join([error.fault, *faults])
+        raise
+    return nm, [*notes, *faults], ()
+
+
+def _serial(fault: str, numbers: np.ndarray) -> MissingWavelengths:
+    error = MissingWavelengths(fault, len(numbers))
+    error.serial_numbers = numbers.tolist()
+    return error
+
+
+def _text_of(given: str) -> str:
+    text = read_text(Path(given)) if os.path.isfile(given) else given  # noqa: PTH113 (Path raises on a long list.)
+    return unicodedata.normalize("NFKC", text).strip()
+
+
+def _listing(text: str, bands: int) -> Listing | None:
+    try:
+        return read_listing(text, bands)
+    except ValueError as error:
+        raise MissingWavelengths(str(error), bands) from None
+
+
+def _in_column(listing: Listing, bands: int) -> np.ndarray:
+    values = listing.values
+    if len(values) != bands:
+        fault = f"There are {len(values)} wavelengths for {bands} bands: the column runs from"
+        raise MissingWavelengths(f"{fault} {values[0]:g} to {values[-1]:g}.", bands)
+    return _from_list(" ".join(map(str, values)), listing.unit, bands)[0]
 
 
 def _from_list(text: str, unit: str, bands: int) -> tuple[np.ndarray, list[str]]:
@@ -117,7 +197,9 @@ def _from_list(text: str, unit: str, bands: int) -> tuple[np.ndarray, list[str]]
         raise MissingWavelengths(f"The list of wavelengths holds {word}, which is not a number.", bands) from None
     if len(values) != bands:
         raise MissingWavelengths(f"There are {len(values)} wavelengths for {bands} bands.", bands)
-    if bands > 1 and _counts_up(values):
+    if values.max() >= SHORTEST_NM and re.search(r"(?<![\d.,])[12][.,]\d{3}(?!\d)", text):  # 850, 1,050
+        values = np.where((values >= 1) & (values < 3), values * 1000, values)
+    if bands > 1 and counts_up(values):
         raise MissingWavelengths("The list of wavelengths only numbers the bands.", bands)
     if bands > 1 and (values == values[0]).all():
         raise MissingWavelengths("All the wavelengths are the same.", bands)

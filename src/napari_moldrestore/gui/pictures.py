@@ -62,6 +62,8 @@ class Pictures:
         self._turns.then(self._viewer.reset_view)
 
     def redraw(self, cube: Cube) -> None:
+        if self.band >= cube.shape[2]:  # Pictures were taken out of a folder's bands.
+            self.band, self._painters["band"].picture = cube.shape[2] - 1, None
         self.cube = cube
         self._painters["colour"].paint(cube, self.view)
         self._painters["band"].paint(cube, self.band)

@@ -6,7 +6,7 @@ from typing import Any
 
 from ..formats.opening import is_scan, open_cube
 from ..formats.pairs import header_of
-from ..formats.stacks import named_wavelengths, pictures_in
+from ..formats.stacks.table import bands_in
 from ..project.saved import is_saved_work
 from ..sample import make_sample
 
@@ -24,9 +24,9 @@ def ours_among(paths: list[Path]) -> Path | None:
     """What to open if these are saved work or one scan. People also drop a header with its data, or all the bands."""
     if len({header_of(path) or path for path in paths}) == 1:
         return paths[0] if is_saved_work(paths[0]) or is_scan(paths[0]) else None
-    if (bands := named_wavelengths(paths)) and bands == named_wavelengths(pictures_in(paths[0].parent)):
-        return paths[0].parent
-    return None
+    folder = paths[0].parent
+    bands = {folder / name for name in bands_in(folder)} if folder.is_dir() else set()
+    return folder if bands and bands <= set(paths) else None
 
 
 def _read(path: str) -> list[tuple]:

@@ -22,6 +22,7 @@ from ..cube import Cube
 from ..errors import MoldRestoreError
 from ..formats.envi_reading import RESTORED, SIMULATED
 from ..formats.origin import LAYER, fingerprint
+from ..formats.reopening import leading_file
 from ..progress import SILENT
 from .checksums import Checksums, checksums, has_files
 from .link import SAMPLE_OPTIONS, is_sample, link_to
@@ -139,7 +140,7 @@ def _delete(handwork: Path) -> None:
 def scan_key(cube: Cube) -> str:
     """From the scan's size and a sample of its numbers: quick on any scan, and the same once moved or renamed."""
     if cube.source and has_files(cube):
-        path = cube.source.data_files[0]
+        path = leading_file(cube.source)
         size = path.stat().st_size
         # The sample may miss the few pixels in which a restoration or a simulation differs from its source.
         derived = [field in cube.source.header for field in (RESTORED, SIMULATED)]

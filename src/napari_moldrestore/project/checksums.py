@@ -46,8 +46,8 @@ def checksums(cube: Cube, progress: Progress = SILENT) -> Checksums:
         return Checksums((Checksum("pixels", digest.hexdigest()),))
     files = cube.source.data_files
     return Checksums(
-        tuple(_of_file(path, progress.part(i / len(files), (i + 1) / len(files))) for i, path in enumerate(files)),
-        tuple(_of_file(path, progress.part(1, 1)) for path in cube.source.other_files),
+        tuple(checksum(path, progress.part(i / len(files), (i + 1) / len(files))) for i, path in enumerate(files)),
+        tuple(checksum(path, progress.part(1, 1)) for path in cube.source.other_files),
     )
 
 
@@ -62,7 +62,7 @@ def checksums_alongside(cube: Cube) -> Iterator[Future[Checksums]]:
             progress.cancel()
 
 
-def _of_file(path: Path, progress: Progress) -> Checksum:
+def checksum(path: Path, progress: Progress = SILENT) -> Checksum:
     """A file that has not been touched since is not read again."""
     try:
         status = path.stat()

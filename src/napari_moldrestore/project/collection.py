@@ -11,7 +11,8 @@ from ..errors import MoldRestoreError
 from ..formats.images import IMAGE_SUFFIXES, is_tiff
 from ..formats.opening import headers_in
 from ..formats.pairs import header_of, scan_name, visible_files
-from ..formats.stacks import MASK_ENDINGS, named_wavelengths, pictures_in
+from ..formats.stacks.names import MASK_ENDINGS
+from ..formats.stacks.table import bands_in
 from .link import places_of
 from .outputs import Outputs
 from .saved import SUFFIX, is_saved_work, read_manifest
@@ -55,7 +56,7 @@ def _scans_at(path: Path, masks: Path | None) -> Iterator[Path]:
         yield header_of(path) or path
         return
     try:
-        files, bands = visible_files(path), named_wavelengths(pictures_in(path))
+        files, bands = visible_files(path), bands_in(path)
         headers = headers_in(path)
     except OSError:
         yield path  # Opening it will fail, and say why in the summary.

@@ -14,8 +14,9 @@ from ..formats.envi import write_envi
 from ..formats.opening import adjusted, open_cube
 from ..formats.origin import LAYER
 from ..formats.pairs import full_path
+from ..formats.reopening import reopen
 from ..progress import SILENT, Progress
-from .checksums import Checksums, checksums, has_files
+from .checksums import Checksums, checksum, checksums, has_files
 from .documents import reading
 
 if TYPE_CHECKING:
@@ -97,7 +98,7 @@ def find_scan(
     places = [scan] if scan else places_of(link, holder)
     for options, path in product(_ways_to_open(link.options), places):
         try:
-            return unchanged(open_cube(path, progress=progress.part(0, 0.1), **options), path), None
+            return unchanged(_as_it_was(path, options, link.checksums, progress.part(0, 0.1)), path), None
         except Cancelled:
             raise
         except (MoldRestoreError, TypeError) as error:
@@ -105,6 +106,16 @@ def find_scan(
                 unopened = ScanMissing(f"The scan of {holder.name} cannot be opened. {error}")
                 failure = error if isinstance(error, ScanChanged) else unopened
     raise failure
+
+
+def _as_it_was(path: Path, options: dict[str, Any], saved: Checksums, progress: Progress) -> Cube:
+    """Lists and references that the work was made without stay out, whether they are new or only newly read."""
+    cube = reopen(path, options, progress)
+    found = [checksum(file) for file in cube.source.other_files] if cube.source and saved.data_files else []
+    if len(found) > len(saved.other_files) and set(saved.other_files) <= set(found):
+        extra = sorted({file.name for file in found} - {file.name for file in saved.other_files})
+        return reopen(path, options | {"unused": [*options.get("unused", ()), *extra]}, progress)
+    return cube
 
 
 def _difference(saved: Checksums, found: Checksums) -> str:

@@ -107,7 +107,7 @@ def _with_pixels_of(filed: Cube, cube: Cube, mask: np.ndarray) -> Cube:
     for strip in cube.strips():
         rows, columns = np.nonzero(mask[strip])
         rows += strip[0].start
-        if len(cube.gain) > 1:  # Calibrated with references, so filed as reflectance. The checksum is of counts.
+        if cube.calibrated_by_element:  # It was filed as reflectance. The checksum is of counts.
             values[index[rows, columns]] = cube.encode(filed.pixels(rows, columns), rows, columns)
         else:
             values[index[rows, columns]] = filed.stored_pixels(rows, columns)

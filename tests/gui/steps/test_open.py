@@ -1,8 +1,10 @@
+import imagecodecs
 import numpy as np
 import pytest
 import tifffile
 from PIL import Image
-from qtpy.QtCore import Qt
+from qtpy.QtCore import QPoint, Qt
+from scipy.io import savemat
 
 from napari_moldrestore.cube import Cube
 from napari_moldrestore.detection.labels import ADDED, CLEAN, MOLD
@@ -13,7 +15,7 @@ from napari_moldrestore.formats.opening import open_cube
 from napari_moldrestore.gui.reader import get_reader
 from napari_moldrestore.gui.steps import open_flow
 from napari_moldrestore.project.recovery import autosaved
-from napari_moldrestore.project.saved import save_work
+from napari_moldrestore.project.saved import load_work, save_work
 from napari_moldrestore.restoration.run import restore
 from napari_moldrestore.sample import make_sample
 from napari_moldrestore.spectra.regions import Region
@@ -43,6 +45,11 @@ def type_in(user, entry, text):
     user.qtbot.keyClicks(entry, text)
     user.qtbot.keyClick(entry, Qt.Key.Key_Return)
     user.wait()
+
+
+def click_cell(user, grid, row, column):
+    cell = grid.visualItemRect(grid.item(row, column))
+    user.qtbot.mouseClick(grid.viewport(), Qt.MouseButton.LeftButton, pos=QPoint(cell.left() + 10, cell.center().y()))
 
 
 def test_a_dropped_header_or_data_file_opens_with_no_question(user, scan, header):
@@ -135,6 +142,117 @@ def test_missing_wavelengths_are_asked_for_until_they_fit(user, tmp_path):
     assert user.session.work.cube.wavelengths.tolist() == [400, 500, 600, 700]
     assert "near-infrared" in step.warning.text()
     assert "Telea" in step.warning.text().partition("can work")[2]
+
+
+def test_a_folder_s_table_is_corrected_and_saved_with_the_work(user, scan, stains, tmp_path):
+    (folder := tmp_path / "leaf").mkdir()
+    names = [
+        "a+MB450RB_001.tif",
+        "a+MB450RB_009.tif",
+        "a+MB550GN_002.tif",
+        "a+MB650RD_003.tif",
+        "a+TX940IR_005.tif",
+        "a+XX_004.tif",
+    ]
+    for place, name in enumerate(names):
+        tifffile.imwrite(folder / name, scan.read()[..., 6 * place])
+    user.drop(folder)
+    step, work = user.step("Open"), user.session.work
+    work.marking.load_mask(stains)
+    work.restoration = restore(work.cube, stains, "telea")
+    user.click("Bands")
+    grid = step.table.grid
+    rows = [(grid.item(at, 0).checkState() == Qt.CheckState.Checked, grid.item(at, 2).text()) for at in range(6)]
+    assert rows == [(True, "450"), (False, "450"), (True, "550"), (True, "650"), (False, "940"), (False, "")]
+    click_cell(user, grid, 1, 0)
+    user.click("Use these bands")
+    assert "both at 450 nm" in user.session.message
+    click_cell(user, grid, 0, 0)
+    click_cell(user, grid, 5, 2)
+    user.qtbot.keyClicks(grid.indexWidget(grid.currentIndex()), "1,050")
+    user.click("Use these bands")
+    assert user.session.work is work and work.restoration is None
+    save_work(work, tmp_path / "leaf.moldwork")
+    for corrected in (work, load_work(tmp_path / "leaf.moldwork")):
+        assert corrected.cube.wavelengths.tolist() == [450, 550, 650, 1050]
+        np.testing.assert_array_equal(corrected.cube.read(), scan.read()[..., [6, 12, 18, 30]])
+        np.testing.assert_array_equal(corrected.marking.mask, stains)
+    user.session.pictures.show_band(3)
+    user.step("Spectra").clicked(5, 5)
+    user.step("Open")
+    click_cell(user, grid, 2, 0)
+    user.click("Use these bands")
+    for title in ("Spectra", "Mark", "Restore"):
+        user.step(title)
+    assert (work.cube.shape[2], user.session.pictures.band, user.session.is_problem) == (3, 2, False)
+    user.qtbot.waitUntil(lambda: len(autosaved(work.cube)) == len(autosaved(open_cube(folder))) == 1)
+
+
+def test_a_folder_of_slices_is_left_to_napari_and_opens_only_by_its_table(user, scan, tmp_path):
+    (folder := tmp_path / "skull").mkdir()
+    for number in range(400, 520):
+        Image.fromarray(np.full((4, 5), number, "u2")).save(folder / f"{number:04}.png")
+    work = user.open(scan)
+    user.drop(folder)
+    assert user.session.work is work
+    assert user.viewer.open(folder, plugin=None)[0].data.shape == (120, 4, 5)
+    for path in sorted(folder.iterdir())[4:]:
+        path.unlink()
+    user.answer(folder)
+    user.click("Open a folder…")
+    grid = user.step("Open").prompt.table.grid
+    for at, nm in enumerate(("900", "500", "700")):
+        grid.item(at, 2).setText(nm)
+    user.click("Use these")
+    assert "0403.png" in user.session.message
+    click_cell(user, grid, 3, 0)
+    user.click("Use these")
+    assert user.session.work.cube.read_stored()[0, 0].tolist() == [401, 402, 400]
+    user.answer(folder)
+    user.click("Open a folder…")
+    type_in(user, user.step("Open").prompt.entry, "400-800")  # It goes to the pictures that are still ticked.
+    assert user.session.work.cube.source.options["pictures"] == {"0400.png": 400, "0401.png": 600, "0402.png": 800}
+
+
+def test_the_array_its_wavelengths_and_its_axes_are_asked_for_in_turn(user, scan, tmp_path):
+    savemat(path := tmp_path / "leaf.mat", {"dark": 0 * scan.read(), "leaf": scan.read()})
+    user.drop(path)
+    prompt = user.step("Open").prompt
+    prompt.choice.setCurrentText("leaf: 48 x 64 x 31")
+    user.click("Open this")
+    type_in(user, prompt.entry, "400-1000")
+    assert prompt.choice.currentText().startswith("31 bands, 64 wide x 48 high")
+    user.click("Open this")
+    np.testing.assert_array_equal(user.session.work.cube.read(), scan.read())
+
+
+def test_a_broken_reference_has_a_way_on_and_the_camera_s_reflectance_takes_the_marks(user, scan, counts, tmp_path):
+    for name in ("capture", "results"):
+        (tmp_path / "iq" / name).mkdir(parents=True)
+    for path in (counts, counts.with_suffix(".img")):
+        path.rename(tmp_path / "iq/capture" / path.name)
+    write_envi(tmp_path / "iq/capture/WHITEREF_raw.hdr", scan.crop(np.s_[:, :50]))
+    write_envi(tmp_path / "iq/results/REFLECTANCE_raw.hdr", scan)
+    user.drop(tmp_path / "iq")
+    assert "50 columns wide" in user.step("Open").prompt.question.text()
+    user.click("Open it uncalibrated")
+    user.session.work.marking.correct((20, 20), ADDED)
+    user.click("Use the camera's own reflectance")
+    np.testing.assert_array_equal(user.session.work.cube.read(), scan.read())
+    assert user.session.work.marking.mask[20, 20]
+    assert not user.step("Open").camera.isVisible()
+
+
+def test_a_curve_that_is_only_a_label_can_be_left_in(user, tmp_path):
+    for nm in (450, 550, 900):
+        Image.new("L", (9, 8), 200).save(
+            tmp_path / f"{nm}nm.png", icc_profile=imagecodecs.cms_profile("gray", gamma=2.0)
+        )
+    user.drop(tmp_path)
+    assert user.session.work.cube.read()[0, 0, 0] == pytest.approx((200 / 255) ** 2, abs=1e-4)
+    user.click("Calibration")
+    user.click("Undo the pictures' tone curve")
+    assert user.session.work.cube.read()[0, 0, 0] == pytest.approx(200 / 255)
 
 
 def test_calibrating_keeps_the_handwork(user, scan, counts):

@@ -4,9 +4,12 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
+from ...formats.arrays.containers import ARRAY_SUFFIXES
 from ...formats.calibration import calibration_doubt
 from ...formats.describe import describe
 from ...formats.pairs import DATA_SUFFIXES
+from ...formats.questions import Undecided
+from ...formats.references.finding import camera_reflectance
 from ...formats.wavelengths import MissingWavelengths
 from ...project.link import is_sample
 from ...project.saved import SUFFIX, is_saved_work
@@ -17,14 +20,15 @@ from ..drops import Drops
 from ..session import Session
 from ..step import Step
 from ..widgets import Folded, Text, column, row
+from .open_bands import BandTable
 from .open_calibration import TILE, Calibration
-from .open_flow import Opening
+from .open_flow import Opening, Options
 from .open_layer import LayerOffer
+from .open_prompt import Prompt
 from .open_rectangle import Rectangle
-from .open_wavelengths import WavelengthPrompt
 
 DETAIL = "Detail"
-_PATTERNS = " ".join(f"*{suffix}" for suffix in (".hdr", SUFFIX, ".tif", ".tiff", *DATA_SUFFIXES[1:]))
+_PATTERNS = " ".join(f"*{suffix}" for suffix in (".hdr", SUFFIX, ".tif", ".tiff", *ARRAY_SUFFIXES, *DATA_SUFFIXES[1:]))
 _HINTS = {
     DETAIL: "Drag a rectangle around the part that you want to work on.",
     TILE: "Drag a rectangle inside the white tile.",
@@ -42,7 +46,7 @@ class OpenStep(Step):
         self.opening.asked.connect(self._ask)
         self._drops = Drops(session, self.open_path)
         self.keys = {"Escape": lambda: self._draw(None)}
-        self.prompt = WavelengthPrompt(self)
+        self.prompt = Prompt(self)
         self.facts, self.notes, self.warning = Text(), Text(tone="muted"), Text(tone="warning")
         self.detail = self.button(
             "Work on a detail",
@@ -59,15 +63,29 @@ class OpenStep(Step):
         )
         self.assumed = Folded("What was assumed", "How this file was read. It also goes into the report.", self.notes)
         self.assumed.toggle.setChecked(True)
+        self.table = BandTable(self, lambda pictures: self.opening.change(pictures=pictures))
+        self.bands = Folded("Bands", "Which pictures of the folder are used, and at what wavelengths", self.table)
+        self._camera_s_own: Path | None = None
+        self.camera = self.button(
+            "Use the camera's own reflectance",
+            "Open the reflectance that the camera has worked out, in its folder 'results'. Your marks come along.",
+            self._use_camera_s_own,
+        )
         self.about = column(
             self.facts,
             self.warning,
             self.onward("Mark", "mark the mold"),
             row(self.detail, self.whole),
+            self.camera,
+            self.bands,
             self.assumed,
             self.calibration,
         )
-        self.choose = self.button("Open a scan…", "An ENVI scan, a multi-page TIFF or saved work", self._choose_file)
+        self.choose = self.button(
+            "Open a scan…",
+            "An ENVI scan, a multi-page TIFF, a MATLAB, HDF5 or NumPy file, or saved work",
+            self._choose_file,
+        )
         self.layer_offer = LayerOffer(self, self.opening)
         self.openers = column(
             self.choose,
@@ -79,6 +97,7 @@ class OpenStep(Step):
         )
         self.add(self.prompt, self.openers, self.about)
         self.prompt.asking.connect(self.openers.setHidden)
+        self.prompt.asking.connect(lambda _: self.refresh())
 
     def open_path(self, path: Path) -> None:
         """A scan of any kind, or saved work."""
@@ -96,6 +115,8 @@ class OpenStep(Step):
 
     def opened(self) -> None:
         self.prompt.dismiss()
+        source = self.work.cube.source
+        self._camera_s_own = camera_reflectance(source.path) if source and source.header else None
 
     def deactivated(self) -> None:
         self._rectangle.stop()
@@ -105,8 +126,11 @@ class OpenStep(Step):
 
     def refresh(self) -> None:
         work, purpose = self.session.work, self._rectangle.purpose
-        self.about.setVisible(work is not None)
+        self.about.setVisible(work is not None and self.prompt.isHidden())
         self.choose.set_main(work is None)
+        if not self.prompt.isHidden():
+            self.hint.setText("")
+            return
         if work is None:
             self.hint.setText("Drop a scan or saved work on this window, open one, or try the sample.")
             return
@@ -118,6 +142,10 @@ class OpenStep(Step):
         self.warning.setText(f"{self._about_methods()} {calibration_doubt(cube)}".strip())
         self.detail.setChecked(purpose == DETAIL)
         self.whole.disable_because(None if in_detail else "The whole scan is open.")
+        self.camera.setVisible(self._camera_s_own is not None)
+        pictures = cube.source.pictures if cube.source else ()
+        self.bands.setVisible(bool(pictures))
+        self.table.show_rows(pictures)
         self.calibration.setVisible(not is_sample(cube))
         self.calibration.tile.setChecked(purpose == TILE)
         self.calibration.refresh()
@@ -138,13 +166,17 @@ class OpenStep(Step):
         if path := dialogs.choose_folder(self, "Open a folder of bands"):
             self.open_path(path)
 
-    def _ask(self, error: MissingWavelengths, on_answer: Callable[[str], object]) -> None:
+    def _ask(self, error: MissingWavelengths | Undecided, on_answer: Callable[[Options], object]) -> None:
         self.session.go_to(self.title)
-        self.prompt.ask(error.fault, error.bands, on_answer)
+        self.prompt.ask(error, on_answer)
         self.session.panel.reveal(self.prompt)
 
+    def _use_camera_s_own(self) -> None:
+        assert self._camera_s_own is not None
+        self.opening.move_to(self._camera_s_own)
+
     def _correct(self) -> None:
-        self._ask(MissingWavelengths("", self.work.cube.shape[2]), lambda text: self.opening.change(wavelengths=text))
+        self._ask(MissingWavelengths("", self.work.cube.shape[2]), lambda answer: self.opening.change(**answer))
 
     def _draw(self, purpose: str | None) -> None:
         """Wait for a rectangle. Pressing the same button again gives up."""

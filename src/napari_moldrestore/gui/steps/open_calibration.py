@@ -8,13 +8,22 @@ from pathlib import Path
 from qtpy.QtWidgets import QCheckBox, QDoubleSpinBox, QLineEdit
 
 from ...errors import MoldRestoreError
+from ...formats.stacks.planes import CURVE
 from .. import dialogs
 from ..step import Step
 from ..widgets import Folded, row, show_value, tip
 from .open_flow import JOB, Opening
 
 TILE = "White tile"
-_OPTIONS = ("white_level", "white_tile", "white_reference", "dark_reference", "white_reflectance", "references")
+_OPTIONS = (
+    "white_level",
+    "white_tile",
+    "white_reference",
+    "dark_reference",
+    "white_reflectance",
+    "references",
+    "unused",
+)
 
 
 class Calibration(Folded):
@@ -33,7 +42,10 @@ class Calibration(Folded):
         self.reflectance.valueChanged.connect(lambda percent: opening.change(white_reflectance=percent / 100))
         self.automatic = QCheckBox("Use references found beside the scan")
         tip(self.automatic, "Specim's WHITEREF and DARKREF files, or Headwall's whiteReference and darkReference")
-        self.automatic.clicked.connect(lambda on: opening.change(references=on, white_level=None))
+        self.automatic.clicked.connect(lambda on: opening.change(references=on, unused=None, white_level=None))
+        self.curve = QCheckBox("Undo the pictures' tone curve")
+        tip(self.curve, "Clear this if the pictures are linear, and only labelled as sRGB or with a gamma")
+        self.curve.clicked.connect(lambda on: opening.change(linearise=on, white_level=None))
         self.tile = step.button("Outline a white tile", "Drag a rectangle inside a tile in the picture", outline_tile)
         self.tile.setCheckable(True)
         self.references = [
@@ -48,6 +60,7 @@ class Calibration(Folded):
             row(self.tile, "reflecting", self.reflectance),
             row(*self.references),
             self.automatic,
+            self.curve,
         )
 
     def refresh(self) -> None:
@@ -57,11 +70,13 @@ class Calibration(Folded):
         if not self.level.isModified():
             self.level.setText(f"{cube.white:g}")
         show_value(self.reflectance, 100 * origin.options.get("white_reflectance", 1))
-        self.automatic.setChecked(origin.options.get("references", True))
-        envi = bool(cube.source and cube.source.header)
-        self.automatic.setVisible(envi)
+        self.automatic.setChecked(origin.options.get("references", True) and "unused" not in origin.options)
+        self.curve.setVisible(any(CURVE in note for note in cube.notes))
+        self.curve.setChecked(origin.options.get("linearise", True))
+        self.automatic.setVisible(bool(cube.source and cube.source.header))
+        has_files = isinstance(origin.base, Path)
         for button in self.references:
-            button.disable_because(None if envi else "References go with ENVI scans. Outline a white tile instead.")
+            button.disable_because(None if has_files else "A layer takes no references. Outline a white tile instead.")
         self.reset.disable_because(
             None if origin.options.keys() & _OPTIONS else "The calibration has not been changed."
         )
@@ -83,5 +98,7 @@ class Calibration(Folded):
     def _choose(self, kind: str) -> None:
         scan = self._opening.origin.base
         assert isinstance(scan, Path)
-        if path := dialogs.choose_file(self, f"The {kind} reference", "ENVI (*.hdr);;All files (*)", scan.parent):
+        title, kinds = f"The {kind} reference", "ENVI or TIFF (*.hdr *.tif *.tiff);;All files (*)"
+        choose = dialogs.choose_folder if scan.is_dir() else partial(dialogs.choose_file, kinds=kinds)
+        if path := choose(self, title, start=scan.parent):
             self._opening.change(**{f"{kind}_reference": str(path)}, white_level=None)

@@ -1,13 +1,14 @@
 """The jobs behind the Open step: opening, recalibrating, and moving between a scan and a detail of it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
 from psygnal import Signal
 
-from ...cube import Cube
+from ...cube import Cube, of_size
 from ...formats.origin import Origin
+from ...formats.questions import Undecided
 from ...formats.wavelengths import MissingWavelengths
 from ...progress import Progress
 from ...project.detail import to_detail, to_whole
@@ -18,11 +19,13 @@ from ..session import Session
 
 JOB = "Opening the scan"
 """One name for them all, so that the last request wins."""
+Options = Mapping[str, Any]
+"""Keywords of `open_cube`."""
 
 
 class Opening:
     asked = Signal(object, object)
-    """Wavelengths are needed: why, as a MissingWavelengths, and the function that takes the answer."""
+    """The user must settle something: a MissingWavelengths or an Undecided, and what takes the answer as `Options`."""
 
     def __init__(self, session: Session) -> None:
         self._session = session
@@ -50,22 +53,22 @@ class Opening:
         return top, left
 
     def open_path(self, path: Path) -> None:
-        self.open_new(lambda wavelengths: Origin(path).changed(wavelengths=wavelengths))
+        self.open_new(lambda answers: Origin(path).changed(**answers))
 
     def open_new(
-        self, find: Callable[[str | None], Origin], wavelengths: str | None = None, then: Callable[[], object] = tuple
+        self, find: Callable[[Options], Origin], answers: Options | None = None, then: Callable[[], object] = tuple
     ) -> None:
-        """Start new work on the scan that `find(wavelengths)` gives, asking for the wavelengths if need be."""
+        """Start new work on the scan that `find(answers)` gives, asking for what it lacks."""
 
         def work(progress: Progress) -> tuple[Origin, Work]:
-            origin = find(wavelengths)
+            origin = find(answers or {})
             return origin, Work(origin.open(progress))
 
         def done(opened: tuple[Origin, Work]) -> None:
             then()
             self._adopt(*opened)
 
-        self._run(work, done, lambda answer: self.open_new(find, answer, then))
+        self._run(work, done, lambda answer: self.open_new(find, {**(answers or {}), **answer}, then))
 
     def open_sample(self) -> None:
         def work(progress: Progress) -> Work:
@@ -75,15 +78,30 @@ class Opening:
         self._session.jobs.run(JOB, work, self._session.adopt)
 
     def change(self, **options: Any) -> None:
-        """Open the same pixels with other calibration or wavelengths. The handwork stays."""
+        """Open the same pixels with other calibration, wavelengths or bands. The handwork stays."""
         origin, work = self.origin.changed(**options), self._session.work
         assert work is not None
 
         def done(cube: Cube) -> None:
             self._remember(cube, origin)
+            if options.keys() & {"pictures", "linearise"} or cube.shape != work.cube.shape:
+                work.restoration = None  # Its pixels are the stored numbers of other bands.
             work.cube = cube
 
-        self._run(origin.open, done, lambda answer: self.change(wavelengths=answer))
+        self._run(origin.open, done, lambda answer: self.change(**{**options, **answer}))
+
+    def move_to(self, path: Path) -> None:
+        """Take the handwork to another file that shows the same pixels."""
+        origin, work = Origin(path).changed(detail=self.origin.options.get("detail")), self._session.work
+        assert work is not None
+
+        def done(cube: Cube) -> None:
+            of_size(work.marking.mask, cube.size)
+            moved = to_detail(work, cube, (0, 0))
+            self._adopt(origin, moved)
+            self._save(moved)
+
+        self._session.jobs.run(JOB, origin.open, done)
 
     def show_part(self, detail: list[int] | None) -> None:
         """Move to a rectangle of the whole scan, or back to all of it, taking the handwork along."""
@@ -110,15 +128,20 @@ class Opening:
                 narrowed = to_detail(whole, part, (detail[0], detail[1]))
                 self._whole = narrowed, whole, whole_origin
                 self._adopt(wanted, narrowed)
-            moved = self._session.work
-            if moved is not None and (moved.marking.scribbles.any() or moved.marking.mask.any()):
-                moved.changed.emit("marking")  # Handwork in its new place is saved like any edit.
+            self._save(self._session.work)
 
         self._session.jobs.run(JOB, cubes, done)
 
-    def _run(self, work: Callable[[Progress], Any], done: Callable[[Any], None], retry: Callable[[str], None]) -> None:
+    @staticmethod
+    def _save(moved: Work | None) -> None:
+        if moved is not None and (moved.marking.scribbles.any() or moved.marking.mask.any()):
+            moved.changed.emit("marking")  # Handwork in its new place is saved like any edit.
+
+    def _run(
+        self, work: Callable[[Progress], Any], done: Callable[[Any], None], retry: Callable[[Options], None]
+    ) -> None:
         def failed(error: Exception) -> None:
-            if isinstance(error, MissingWavelengths):
+            if isinstance(error, MissingWavelengths | Undecided):
                 self.asked.emit(error, retry)
             else:
                 self._session.report(error)

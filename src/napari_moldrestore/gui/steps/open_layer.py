@@ -8,7 +8,7 @@ from qtpy.QtWidgets import QHBoxLayout, QWidget
 from ...formats.origin import Origin, adopt_array
 from ..step import Step
 from ..widgets import Choice
-from .open_flow import Opening
+from .open_flow import Opening, Options
 
 _KEYS = ("wavelengths_nm", "wavelengths", "wavelength")
 
@@ -51,8 +51,8 @@ class LayerOffer(QWidget):
         layer, axis = self._offers[self.choice.currentIndex()]
         values, name, known = _values(layer), layer.name, wavelengths_in(layer.metadata)
 
-        def find(typed: str | None) -> Origin:
-            return adopt_array(values, axis, known if typed is None else typed, name)
+        def find(answers: Options) -> Origin:
+            return adopt_array(values, axis, answers.get("wavelengths", known), name)
 
         def clear_the_view() -> None:
             layer.visible = False

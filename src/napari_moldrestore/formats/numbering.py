@@ -1,0 +1,87 @@
+"""Telling the wavelengths in names from shot numbers, slices, years and shelfmarks."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+
+FEWEST_BANDS = 3
+LIGHT_NM = 200, 2600
+_STATED = (
+    re.compile(r"(?<!\d)(?<!\d\.)(\d{3,4}(?:[.,p]\d+)?)[ _-]?nm", re.IGNORECASE),
+    re.compile(r"(?<![a-z])(?:MB|TX|R[ESNW]|LED|WL)(\d{3,4})(?!\d)", re.IGNORECASE),  # The code of a lamp.
+)
+_NUMBER = re.compile(r"\d+(?:\.\d+)?")
+_COUNTER = re.compile(
+    r"(?<![a-z])(?:dsc[a-z]?|mg|mvi|pxl|gopr|dji|cimg|pic|pict|picture|[pf]h?oto|shot|slice|section|frame|page|fol|folio"
+    r"|proj|rec|ct|z|iso|no|nr)[ _.#-]?$|\dx$",
+    re.IGNORECASE,
+)
+"""Before a serial number."""
+_CAMERA = re.compile(r"(?<![a-z])im[ga]?[ _-]?\d{4,}$", re.IGNORECASE)
+_OTHER_UNIT = re.compile(r"[ _-]?(?:ms|us|dpi|ppi|px)(?![a-z])|[sk](?![a-z])|x\d", re.IGNORECASE)
+
+
+def wavelengths_in_names(names: Sequence[str], *, only_round: bool = False) -> dict[int, float]:
+    """The wavelength of each name that has one, by its place in the list. Empty where the names leave a doubt.
+
+    A number counts before "nm" or after a lamp's code. A bare one counts if it stands in the same place from name to
+    name, if the numbers in that place are spaced as bands are, and if that holds for no other place.
+    """
+    for pattern in _STATED:
+        found = {at: light for at, name in enumerate(names) if (light := _stated(pattern, name))}
+        shared = set.intersection(*found.values()) if found else set()  # The width of the filters, or a shelfmark.
+        own = {at: light - shared or light for at, light in found.items()}
+        named = {at: min(light) for at, light in own.items() if len(light) == 1}
+        if len(named) >= FEWEST_BANDS and len(set(named.values())) > 1:
+            return named
+    after_the_same: dict[object, dict[int, float]] = defaultdict(dict)
+    by_rank: dict[object, dict[int, float]] = defaultdict(dict)
+    for at, name in enumerate(names):
+        for rank, match in enumerate(_NUMBER.finditer(name)):
+            before = name[: match.start()]
+            if not (
+                _COUNTER.search(before) or _CAMERA.search(before + match[0]) or _OTHER_UNIT.match(name, match.end())
+            ):
+                after_the_same[_NUMBER.sub("#", before.lower())][at] = by_rank[rank][at] = float(match[0])
+    places = [
+        named
+        for group, must_be_round in ((after_the_same, only_round), (by_rank, True))
+        for place in group.values()
+        if len(named := {at: nm for at, nm in place.items() if _is_light(nm)}) >= 0.8 * len(place)
+        and is_spectrum(named.values(), only_round=must_be_round)
+    ]
+    merged: dict[int, float] = {}
+    for place in sorted(places, key=len, reverse=True):
+        if any(merged.get(at, nm) != nm for at, nm in place.items()):
+            return {}
+        merged = merged or place
+    return merged
+
+
+def stated_wavelength(name: str) -> float | None:
+    """The one wavelength that a single name states outright."""
+    return next((min(light) for pattern in _STATED if len(light := _stated(pattern, name)) == 1), None)
+
+
+def is_spectrum(values: Iterable[float], *, only_round: bool = False) -> bool:
+    """Whether numbers without a unit are spaced as the bands of a camera are, and as no counter or calendar is."""
+    nm = np.unique(list(values))
+    if len(nm) < FEWEST_BANDS or np.ptp(nm) < 50 or 1800 <= nm[0] <= nm[-1] <= 2100:
+        return False
+    steps = np.diff(nm)
+    if np.mean(nm % 5 == 0) >= 0.75:
+        return True
+    if only_round or not (np.median(steps) >= 4 or (nm % 1).any()):
+        return False
+    evenly = len(nm) >= 8 and np.ptp(steps) <= 1
+    return bool(evenly or (nm % 1).any() or (300 <= nm[0] <= 700 and np.ptp(nm) >= 200 and steps.min() > 1))
+
+
+def _stated(pattern: re.Pattern[str], name: str) -> set[float]:
+    return {nm for text in pattern.findall(name) if _is_light(nm := float(re.sub("[,pP]", ".", text)))}
+
+
+def _is_light(nm: float) -> bool:
+    return LIGHT_NM[0] <= nm <= LIGHT_NM[1]

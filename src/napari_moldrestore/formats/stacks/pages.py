@@ -1,0 +1,113 @@
+"""Multispectral captures as one TIFF, with a page or a sample for each band."""
+
+from collections.abc import Collection
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ...cube import Cube, Source
+from ...errors import MoldRestoreError
+from ...progress import Progress
+from ...tiling import thinned
+from ..images import decoding, full_series, is_negative
+from ..layout import LIMITS
+from ..numbering import FEWEST_BANDS
+from ..scratch import room
+from ..wavelengths import Given, MissingWavelengths, chosen_wavelengths, list_beside
+from .planes import Plane, Treatment, stacked
+from .tags import described, gdal_meaning, tagged_wavelengths
+
+_ONE_PICTURE = "This TIFF is one picture, not a stack. If each band is a file, open their folder."
+
+
+def read_pages(
+    path: Path, wavelengths: Given | None, treatment: Treatment, unused: Collection[str], progress: Progress
+) -> Cube:
+    import tifffile
+
+    with decoding(path), tifffile.TiffFile(path) as file:
+        series, *others = full_series(file)
+        first = series.keyframe
+        # Pages that were appended one by one, or compressed in another way, count as series of their own.
+        alike = [other for other in others if other.keyframe.shape == first.shape]
+        pages = [page for part in (series, *alike) for page in part]
+        if alike:
+            pages.sort(key=lambda page: page.treeindex)
+        bands = max(len(pages), series.size // first.size) * first.samplesperpixel
+        if bands > LIMITS["bands"]:
+            raise MoldRestoreError(f"This TIFF has {bands} bands, and the limit is {LIMITS['bands']:,}.")
+        tagged = [page.aspage() for page in pages if page is not None]
+        if bands < FEWEST_BANDS or (
+            first.photometric == tifffile.PHOTOMETRIC.RGB and _is_photograph(file, first, bands)
+        ):
+            raise MoldRestoreError(_ONE_PICTURE)
+        lists = list_beside(path.parent, path.stem.removesuffix(".ome"), unused) + list_beside(
+            path.parent, path.stem, unused
+        )
+        nm, notes, listed = chosen_wavelengths(
+            wavelengths, list(dict.fromkeys(lists)), lambda: tagged_wavelengths(file, tagged, bands), bands
+        )
+        if len(alike) < len(others):
+            notes.append("Pages of another size than the first were left out.")
+        whole = _page_values(path, series, pages, bands, progress)
+        planes = _planes(whole, tagged)
+        if negative := is_negative(file, first):
+            notes.append("The TIFF says that zero is white, so its values were turned round.")
+    stack = stacked([_positive(plane) for plane in planes] if negative else planes, treatment, progress, whole)
+    if negative and np.may_share_memory(stack.stored, whole):
+        stack.gain, stack.offset = -stack.gain, stack.offset + stack.gain * [plane.top for plane in planes]
+    return stack.cube(nm, path.stem, notes, Source(path, (path,), listed, options=stack.options))
+
+
+def _is_photograph(file: Any, page: Any, bands: int) -> bool:
+    """GDAL labels any three or four 8-bit bands as RGB, and the fourth as alpha. Real alpha is all or nothing."""
+    if bands > 4:
+        return False
+    try:
+        tagged_wavelengths(file, [page], bands)
+    except MissingWavelengths:
+        if bands < 4:
+            return True
+        fourth = np.take(page.asarray(), 3, page.axes.index("S"))[thinned((page.imagelength, page.imagewidth), 256)]
+        return bool(np.isin(fourth, (0, 1 if page.dtype.kind == "f" else 2**page.bitspersample - 1)).mean() > 0.8)
+    return False
+
+
+def _planes(whole: np.ndarray, pages: list[Any]) -> list[Plane]:
+    """Programs write a profile or an orientation on the first page alone, and mean it for all."""
+    bands, first = whole.shape[2], described(pages[0])
+    own = [described(page) for page in pages] if len(pages) == bands else [first] * bands
+    return [
+        Plane(
+            f"Page {band + 1}",
+            partial(whole.__getitem__, np.s_[..., band, None]),
+            **{name: value or first[name] for name, value in fields.items() if name != "dtype"},
+            dtype=fields["dtype"],
+            **meaning,
+        )
+        for band, (fields, meaning) in enumerate(zip(own, gdal_meaning(pages[0], bands), strict=True))
+    ]
+
+
+def _positive(plane: Plane) -> Plane:
+    return replace(plane, read=lambda: int(plane.top) - plane.read())
+
+
+def _page_values(path: Path, series: Any, pages: list[Any], bands: int, progress: Progress) -> np.ndarray:
+    first = series.keyframe
+    size = first.imagelength, first.imagewidth
+    if series.dataoffset is not None and series.size == bands * size[0] * size[1]:
+        dtype = series.dtype.newbyteorder(series.parent.byteorder)
+        values = np.memmap(path, dtype, "r", series.dataoffset, (series.size // first.size, *first.shape))
+    else:
+        values = room((len(pages), *first.shape), np.result_type(*(page.dtype for page in pages)))  # type: ignore[assignment]
+        for number, page in enumerate(progress.over(pages, "Reading the bands")):
+            values[number] = page.asarray()
+    if first.axes.endswith("S"):
+        if len(values) > 1:
+            raise MoldRestoreError("The pages of this TIFF are colour pictures. Save each band as a grey page.")
+        return values[0]
+    return values.reshape(bands, *size).transpose(1, 2, 0)
