@@ -12,7 +12,6 @@ from napari_moldrestore.project.saved import load_work, save_work
 from napari_moldrestore.project.work import Work
 
 LAMP = np.array([900, 1500, 2600, 3400, 2400, 1800, 1000.0])
-RNG = np.random.default_rng(0)
 
 
 def counts(share, dark=200, noise=0):
@@ -71,7 +70,10 @@ def test_one_spectrum_serves_as_the_white_of_all_columns(referenced, paint):
 
 @pytest.mark.parametrize("binning", [1, 2])
 def test_a_frame_camera_is_flat_fielded_however_it_is_read(referenced, paint, binning):
-    light, dark = shading(9 * binning, 4 * binning), RNG.integers(100, 300, (9 * binning, 4 * binning, 1)) + np.zeros(7)
+    light, dark = (
+        shading(9 * binning, 4 * binning),
+        np.random.default_rng(0).integers(100, 300, (9 * binning, 4 * binning, 1)) + np.zeros(7),
+    )
     coarse = [part.reshape(9, binning, 4, binning, 7).mean(axis=(1, 3)) for part in (light, dark)]
     cube = open_cube(referenced(counts(paint * coarse[0], coarse[1]), counts(light, dark), dark.astype("u2")))
     rows, columns = np.array([0, 8, 3]), np.array([3, 0, 1])
@@ -135,10 +137,10 @@ def test_one_hot_element_costs_no_band_and_a_white_that_is_all_clipped_is_refuse
         open_cube(referenced(counts(paint), np.full((3, 4, 7), 4095, "u2")))
 
 
-@pytest.mark.parametrize("lines", [1, 9, 50])
-def test_an_element_with_no_signal_above_its_noise_is_no_data(referenced, paint, lines):
+@pytest.mark.parametrize(("lines", "dark_noise"), [(1, 2), (9, 2), (50, 2), (50, 0)])
+def test_an_element_with_no_signal_above_its_noise_is_no_data(referenced, paint, lines, dark_noise):
     light = (shading(9, 4) if lines == 9 else np.ones((lines, 4, 7))) * np.array([1, 0, 1, 0.1])[:, None]
-    dark = RNG.normal(200, 2, light.shape).round().astype("u2")
+    dark = np.random.default_rng(1).normal(200, dark_noise, light.shape).round().astype("u2")
     cube = open_cube(
         referenced(counts(paint * light[: 9 if lines == 9 else 1], noise=0.3), counts(light, noise=2), dark)
     )

@@ -59,11 +59,18 @@ def test_gdal_band_metadata(tmp_path, tags):
     check(open_cube(tmp_path / "a.tif"))
 
 
-@pytest.mark.parametrize("label", ["Band {}", "IMG_0{}", "slice {}", "{}"])
+@pytest.mark.parametrize("label", ["Band {}", "IMG_0{}", "slice {}", "{}", "z=1.{}"])
 def test_numbered_pages_have_no_wavelengths(tmp_path, label):
     labels = [label.format(number) for number in (401, 402, 404, 405)]
     tifffile.imwrite(tmp_path / "a.tif", PLANES, imagej=True, metadata={"Labels": labels})
     with pytest.raises(MissingWavelengths, match="serial numbers"):
+        open_cube(tmp_path / "a.tif")
+
+
+def test_exposures_in_the_labels_are_no_wavelengths(tmp_path):
+    labels = [f"exposure = {time}" for time in (800, 400, 250, 500)]
+    tifffile.imwrite(tmp_path / "a.tif", PLANES, imagej=True, metadata={"Labels": labels})
+    with pytest.raises(MissingWavelengths):
         open_cube(tmp_path / "a.tif")
 
 

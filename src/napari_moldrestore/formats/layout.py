@@ -33,8 +33,7 @@ class Layout:
         """Read a header. The data file's suffix stands in for a missing interleave."""
         _refuse_other_kinds(header)
         rows, columns, bands = (_whole(header, key, 1, limit) for key, limit in LIMITS.items())
-        if rows * columns > MAX_PIXELS:
-            raise MoldRestoreError(f"{columns} x {rows} pixels is too large: the limit is {MAX_PIXELS:,} pixels.")
+        refuse_too_large(rows, columns, bands)
         code = _whole(header, "data type", 0, 99)
         if code not in DATA_TYPES:
             kind = "complex numbers" if code in (6, 9) else "not an ENVI type"
@@ -97,6 +96,14 @@ class Layout:
         with np.errstate(all="ignore"):
             steps = [np.nansum(np.abs(values[at + line].astype(float) - values[at])) for line in (stated, wider)]
         return bool(steps[1] < 0.7 * steps[0])
+
+
+def refuse_too_large(rows: int, columns: int, bands: int) -> None:
+    if rows * columns > MAX_PIXELS or rows > LIMITS["lines"] or columns > LIMITS["samples"] or bands > LIMITS["bands"]:
+        raise MoldRestoreError(
+            f"{columns} x {rows} pixels with {bands} bands is too large: the limits are {MAX_PIXELS:,} pixels, "
+            f"{LIMITS['lines']:,} on a side, and {LIMITS['bands']:,} bands."
+        )
 
 
 def _refuse_other_kinds(header: Mapping[str, str]) -> None:

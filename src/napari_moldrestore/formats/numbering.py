@@ -15,10 +15,10 @@ _STATED = (
 _NUMBER = re.compile(r"\d+(?:\.\d+)?")
 _COUNTER = re.compile(
     r"(?<![a-z])(?:dsc[a-z]?|mg|mvi|pxl|gopr|dji|cimg|pic|pict|picture|[pf]h?oto|shot|slice|section|frame|page|fol|folio"
-    r"|proj|rec|ct|z|iso|no|nr)[ _.#-]?$|\dx$",
+    r"|proj|rec|ct|z|iso|no|nr|exp[a-z]*|time|gain|focus|depth)[ _.#=:-]*$|\dx$",
     re.IGNORECASE,
 )
-"""Before a serial number."""
+"""Before a serial number, or a setting of the camera."""
 _CAMERA = re.compile(r"(?<![a-z])im[ga]?[ _-]?\d{4,}$", re.IGNORECASE)
 _OTHER_UNIT = re.compile(r"[ _-]?(?:ms|us|dpi|ppi|px)(?![a-z])|[sk](?![a-z])|x\d", re.IGNORECASE)
 

@@ -31,6 +31,10 @@ _NM_PER_UNIT = {
 
 
 _NO_LENGTH = re.compile(r"index|indices|bands?(?: ?(?:numbers?|index))?|channels?|numbers?")
+_WITH_UNIT = re.compile(rf"({_NUMBER}) ?{_UNIT}", re.IGNORECASE)
+_LEADING = re.compile(rf"^\W*({_NUMBER})")
+_IN_BRACKETS = re.compile(rf"\(({_NUMBER})\)$")
+_TRAILING = re.compile(rf"({_NUMBER})$")
 _COUNTED = re.compile(r"(?i)(?:band|channel|ch|layer|page|plane|slice|frame)[ _#:-]*\d+$")
 
 Given = str | Sequence[float]
@@ -84,19 +88,16 @@ def from_labels(labels: Sequence[str], unit: str = "") -> np.ndarray | None:
     """
     labels, serial = [label[:500].strip() for label in labels], None
     has_unit = any(re.fullmatch(name, unit) for name in _NM_PER_UNIT)
-    for pattern in (rf"({_NUMBER}) ?{_UNIT}", rf"^\W*({_NUMBER})", rf"\(({_NUMBER})\)$", rf"({_NUMBER})$"):
-        found = [re.search(pattern, label, re.IGNORECASE) for label in labels]
+    is_index = bool(_NO_LENGTH.fullmatch(unit))
+    for pattern in (_WITH_UNIT, _LEADING, _IN_BRACKETS, _TRAILING):
+        found = [pattern.search(label) for label in labels]
         with suppress(MissingWavelengths):
             nm = _from_list(" ".join(match[1] for match in found if match), unit, len(labels))[0]
-            in_a_name = pattern.endswith(")$") and any(
-                match and match[0][0] != "(" and match.start() for match in found
-            )
-            if pattern.endswith(_UNIT) or (nm % 1).any():
-                return nm
-            if not (in_a_name or _NO_LENGTH.fullmatch(unit)) and (has_unit or is_spectrum(nm)):
+            stands_alone = pattern is not _TRAILING and not is_index
+            if pattern is _WITH_UNIT or (stands_alone and (has_unit or (nm % 1).any() or is_spectrum(nm))):
                 return nm
             serial = nm if serial is None else serial
-    named = {} if any(map(_COUNTED.search, labels)) or _NO_LENGTH.fullmatch(unit) else wavelengths_in_names(labels)
+    named = {} if is_index or any(map(_COUNTED.search, labels)) else wavelengths_in_names(labels)
     if labels and len(named) == len(labels):
         return np.array([named[band] for band in range(len(labels))])
     if serial is not None:
@@ -138,7 +139,8 @@ def given_by_file(given: Given) -> dict[str, float] | None:
 
 def list_beside(folder: Path, stem: str, unused: Collection[str]) -> list[Path]:
     """The text files that may list the wavelengths of a scan of this name, the likeliest first."""
-    stems = [stem.lower(), f"{stem.lower()}_wavelengths", "wavelengths"]
+    own = dict.fromkeys([stem.lower(), stem.lower().removesuffix(".ome")])
+    stems = dict.fromkeys([*own, *(f"{name}_wavelengths" for name in own), "wavelengths", "wavelength"])
     lists = [path for path in visible_files(folder) if path.suffix.lower() in (".txt", ".csv", ".tsv")]
     return [path for name in stems for path in lists if path.stem.lower() == name and path.name not in unused]
 

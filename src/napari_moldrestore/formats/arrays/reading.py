@@ -11,7 +11,7 @@ import numpy as np
 from ...cube import Cube, Source
 from ...errors import MoldRestoreError
 from ...progress import SILENT, Progress
-from ..layout import AXES, LIMITS, MAX_PIXELS
+from ..layout import AXES, LIMITS, refuse_too_large
 from ..questions import Undecided
 from ..scale import declared_quantity, no_data_value
 from ..wavelengths import (
@@ -61,14 +61,8 @@ def read_array(
 
         array = _chosen([array for array in arrays if len(array.shape) == 3 and min(array.shape) > 1], name, band_axes)
         order = _axes(array, axes, band_axes(array), wavelengths, lists)
-        rows, columns, bands = shape = [array.shape[order.index(axis)] for axis in NAMES]
-        if rows * columns > MAX_PIXELS or any(
-            length > limit for length, limit in zip(shape, LIMITS.values(), strict=True)
-        ):
-            raise MoldRestoreError(
-                f"{columns} x {rows} pixels with {bands} bands is too large: the limits are {MAX_PIXELS:,} pixels, "
-                f"{LIMITS['lines']:,} on a side, and {LIMITS['bands']:,} bands."
-            )
+        rows, columns, bands = (array.shape[order.index(axis)] for axis in NAMES)
+        refuse_too_large(rows, columns, bands)
         nm, notes, listed = wavelengths_for(array, bands)
         values = array.read(progress)
     if values.dtype.kind not in "uif":

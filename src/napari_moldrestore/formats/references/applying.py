@@ -20,6 +20,9 @@ WHITE, DARK, WHITE_DARK = "white", "dark", "white's dark"
 CLIPPED_ELEMENTS = 0.02
 """Up to this share of a band's elements, or a single one, are hot. More mean that the band was overexposed."""
 BRIGHTEST_PAINT = 1.1
+"""Reflectance that is wrongly divided by a lamp's spectrum comes out brighter than this."""
+HIGHEST_FLOOR = 0.05
+"""An element with more than this share of the brightest band's white is alive, however noisy it seems."""
 _OTHER_UNIT = "The references beside the scan were not used, since they are not in its unit."
 _ALREADY = "The references beside the scan were not used, since it is calibrated already."
 
@@ -149,11 +152,12 @@ def _with_usable_bands(cube: Cube, dead: np.ndarray, clipped: np.ndarray, elemen
 def _noise_floor(white: Reference, dark: Reference | None, *, frames: bool) -> np.ndarray:
     """The least signal that a live element has in each band: twice its noise, and three standard errors of the span."""
     error = np.sqrt(2 if frames else sum(1 / one.line.readings for one in (white, dark) if one))
+    dark = dark if dark and dark.line.noise.any() else None  # One that was averaged or made up tells nothing.
     floor = (dark or white).line.noise * (2 + 3 * error)
     if dark and dark.line.readings > 1 and not frames:
         return floor
     # Without repeats of the dark, the measure also holds the sensor's pattern or the target's grain, and is too high.
-    return np.minimum(floor, 0.05 * np.median(white.line.mean, axis=0).max())
+    return np.minimum(floor, HIGHEST_FLOOR * np.median(white.line.mean, axis=0).max())
 
 
 def _level(dark: Reference | None, cube: Cube) -> np.ndarray:

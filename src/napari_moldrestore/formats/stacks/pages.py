@@ -13,13 +13,14 @@ from ...errors import MoldRestoreError
 from ...progress import Progress
 from ...tiling import thinned
 from ..images import decoding, full_series, is_negative
-from ..layout import LIMITS
+from ..layout import refuse_too_large
 from ..numbering import FEWEST_BANDS
 from ..scratch import room
 from ..wavelengths import Given, MissingWavelengths, chosen_wavelengths, list_beside
 from .planes import Plane, Treatment, stacked
 from .tags import described, gdal_meaning, tagged_wavelengths
 
+MOSTLY = 0.8
 _ONE_PICTURE = "This TIFF is one picture, not a stack. If each band is a file, open their folder."
 
 
@@ -37,19 +38,14 @@ def read_pages(
         if alike:
             pages.sort(key=lambda page: page.treeindex)
         bands = max(len(pages), series.size // first.size) * first.samplesperpixel
-        if bands > LIMITS["bands"]:
-            raise MoldRestoreError(f"This TIFF has {bands} bands, and the limit is {LIMITS['bands']:,}.")
+        refuse_too_large(first.imagelength, first.imagewidth, bands)
         tagged = [page.aspage() for page in pages if page is not None]
         if bands < FEWEST_BANDS or (
             first.photometric == tifffile.PHOTOMETRIC.RGB and _is_photograph(file, first, bands)
         ):
             raise MoldRestoreError(_ONE_PICTURE)
-        lists = list_beside(path.parent, path.stem.removesuffix(".ome"), unused) + list_beside(
-            path.parent, path.stem, unused
-        )
-        nm, notes, listed = chosen_wavelengths(
-            wavelengths, list(dict.fromkeys(lists)), lambda: tagged_wavelengths(file, tagged, bands), bands
-        )
+        own = partial(tagged_wavelengths, file, tagged, bands)
+        nm, notes, listed = chosen_wavelengths(wavelengths, list_beside(path.parent, path.stem, unused), own, bands)
         if len(alike) < len(others):
             notes.append("Pages of another size than the first were left out.")
         whole = _page_values(path, series, pages, bands, progress)
@@ -72,7 +68,8 @@ def _is_photograph(file: Any, page: Any, bands: int) -> bool:
         if bands < 4:
             return True
         fourth = np.take(page.asarray(), 3, page.axes.index("S"))[thinned((page.imagelength, page.imagewidth), 256)]
-        return bool(np.isin(fourth, (0, 1 if page.dtype.kind == "f" else 2**page.bitspersample - 1)).mean() > 0.8)
+        opaque = fourth == (1 if page.dtype.kind == "f" else 2**page.bitspersample - 1)
+        return bool(np.count_nonzero(opaque) >= MOSTLY * np.count_nonzero(fourth))
     return False
 
 

@@ -67,7 +67,7 @@ def _usual(folder: Path, rows: list[Picture], unused: Collection[str]) -> Table:
         try:
             return Table(_listed(rows, str(path)), f"The wavelengths were read from {path.name}.", (path,))
         except MissingWavelengths as error:
-            if "wavelengths" in path.stem.lower():  # One that is only named after the folder may hold other notes.
+            if "wavelength" in path.stem.lower():  # One that is only named after the folder may hold other notes.
                 raise MissingWavelengths(f"{path.name} does not fit the pictures. {error.fault}", error.bands) from None
     count = sum(row.left_out in ("", NO_WAVELENGTH) for row in rows)
     if count < FEWEST_BANDS:
