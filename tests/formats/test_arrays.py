@@ -45,7 +45,7 @@ def chunked_and_scaled(path, paint, nm):
 def labelled(path, paint, nm):
     with h5py.File(path, "w") as file:
         file["cube"] = paint.transpose(2, 0, 1)
-        file["cube"].attrs["wavelengths"] = nm
+        file["cube"].attrs["wavelengths"] = ", ".join(map(str, nm))
         for axis, label in zip(file["cube"].dims, ("wavelength", "y", "x"), strict=True):
             axis.label = label
 

@@ -54,6 +54,7 @@ def used(cube):
             "leaf_365nm_fluorescence.tif leaf_raking_850nm.tif trans_1050nm.tif leaf_450nm.png white_450nm.tif",
         ),
         ("White_Lady_{nm}nm.tif", "preview.png White_Lady_450nm(1).tif White_Lady_GT.png"),
+        ("leaf_W{nm}nm.tif", "overview.png"),
         ("Ch{shot}_NIR_{nm}nm_d048_n_8b.tif", "overview.png"),
         ("{shot}_{nm}_800ms_600dpi.tif", "notes_2019.png"),
     ],
@@ -78,6 +79,8 @@ def test_the_reflectance_captures_are_taken_and_the_rest_is_listed(folder, bands
         ("{:04}.png", range(400, 520)),
         ("skull_{:04}.png", range(0, 500, 50)),
         ("holiday {}.png", (1950, 1975, 2000, 2025)),
+        ("leaf_{:04}.tif", (412, 520, 633, 701, 950)),
+        ("IMG_{}.tif", (412, 520, 633, 701, 950)),
         ("F{}s.png", range(1, 9)),
     ],
 )

@@ -30,6 +30,7 @@ def save_bands(folder, name):
     "name",
     [
         "{nm}.png",
+        "img_{nm}.png",
         "inv1924.365_{nm}nm.TIF",
         "2023_obj512-{nm:04}_F.tiff",
         "leaf+MB{nm}IR_{i:03}.tif",

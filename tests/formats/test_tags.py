@@ -59,6 +59,15 @@ def test_gdal_band_metadata(tmp_path, tags):
     check(open_cube(tmp_path / "a.tif"))
 
 
+@pytest.mark.parametrize(
+    "tags", [{"wavelength": "{450, 550, 650, 1050}"}, {f"Band_{at}": f"{nm} Nanometers" for at, nm in enumerate(NM, 1)}]
+)
+def test_an_envi_header_s_fields_as_gdal_carries_them_over(tmp_path, tags):
+    with geotiff(tmp_path / "a.tif", PLANES) as file:
+        file.update_tags(**tags)
+    check(open_cube(tmp_path / "a.tif"))
+
+
 @pytest.mark.parametrize("label", ["Band {}", "IMG_0{}", "slice {}", "{}", "z=1.{}"])
 def test_numbered_pages_have_no_wavelengths(tmp_path, label):
     labels = [label.format(number) for number in (401, 402, 404, 405)]

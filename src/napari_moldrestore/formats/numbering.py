@@ -19,7 +19,7 @@ _COUNTER = re.compile(
     re.IGNORECASE,
 )
 """Before a serial number, or a setting of the camera."""
-_CAMERA = re.compile(r"(?<![a-z])im[ga]?[ _-]?\d{4,}$", re.IGNORECASE)
+_CAMERA = re.compile(r"(?<![a-z])im[ga]?[ _-]?$", re.IGNORECASE)
 _OTHER_UNIT = re.compile(r"[ _-]?(?:ms|us|dpi|ppi|px)(?![a-z])|[sk](?![a-z])|x\d", re.IGNORECASE)
 
 
@@ -36,28 +36,28 @@ def wavelengths_in_names(names: Sequence[str], *, only_round: bool = False) -> d
         named = {at: min(light) for at, light in own.items() if len(light) == 1}
         if len(named) >= FEWEST_BANDS and len(set(named.values())) > 1:
             return named
-    after_the_same: dict[object, dict[int, float]] = defaultdict(dict)
-    by_rank: dict[object, dict[int, float]] = defaultdict(dict)
+    places: dict[str | int, dict[int, str]] = defaultdict(dict)
     for at, name in enumerate(names):
         for rank, match in enumerate(_NUMBER.finditer(name)):
             before = name[: match.start()]
-            if not (
-                _COUNTER.search(before) or _CAMERA.search(before + match[0]) or _OTHER_UNIT.match(name, match.end())
-            ):
-                after_the_same[_NUMBER.sub("#", before.lower())][at] = by_rank[rank][at] = float(match[0])
-    places = [
-        named
-        for group, must_be_round in ((after_the_same, only_round), (by_rank, True))
-        for place in group.values()
-        if len(named := {at: nm for at, nm in place.items() if _is_light(nm)}) >= 0.8 * len(place)
-        and is_spectrum(named.values(), only_round=must_be_round)
-    ]
-    merged: dict[int, float] = {}
-    for place in sorted(places, key=len, reverse=True):
-        if any(merged.get(at, nm) != nm for at, nm in place.items()):
-            return {}
-        merged = merged or place
-    return merged
+            if not (_COUNTER.search(before) or _OTHER_UNIT.match(name, match.end())):
+                places[_NUMBER.sub("#", before.lower())][at] = match[0]
+                if not _CAMERA.search(before):
+                    places[rank][at] = match[0]
+    fitting = [named for place, numbers in places.items() if (named := _in_place(place, numbers, only_round))]
+    merged = {at: nm for named in fitting for at, nm in named.items()}
+    return {} if any(merged[at] != nm for named in fitting for at, nm in named.items()) else merged
+
+
+def _in_place(place: str | int, numbers: dict[int, str], only_round: bool) -> dict[int, float]:
+    """`place` is the text before these numbers or, in names that begin differently, their rank among the numbers."""
+    named = {at: float(text) for at, text in numbers.items() if _is_light(float(text))}
+    by_camera = isinstance(place, str) and bool(_CAMERA.search(place))
+    if len(named) < 0.8 * len(numbers) or (by_camera and min(map(len, numbers.values())) >= 4):
+        return {}
+    padded = any(text.startswith("0") and text.isdecimal() for text in numbers.values())  # As counters are.
+    doubtful = only_round or by_camera or padded or isinstance(place, int)
+    return named if is_spectrum(named.values(), only_round=doubtful) else {}
 
 
 def stated_wavelength(name: str) -> float | None:

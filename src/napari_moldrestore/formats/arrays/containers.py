@@ -1,7 +1,7 @@
 """Listing the arrays in a file, each by its usual library, without reading the large ones."""
 
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -12,6 +12,7 @@ import numpy as np
 from ...cube import BLOCK_VALUES
 from ...errors import MoldRestoreError
 from ...progress import Progress
+from ..header import numbers
 from ..scratch import room
 
 HDF5_SUFFIXES = (".h5", ".hdf5", ".hdf", ".he5")
@@ -92,8 +93,11 @@ def _in_hdf5(file: Any, path: Path) -> list[Array]:
             key.lower(): value for key, value in item.attrs.items() if key not in ("DIMENSION_LIST", "REFERENCE_LIST")
         }
         for key, value in attributes.items():
-            if isinstance(value, np.ndarray) and value.dtype.kind in "uif":
-                found.append(_in_memory(f"{name}/{key}".lstrip("/"), value))
+            with suppress(TypeError, ValueError):  # Lists are also written as text.
+                values = np.ravel(value)
+                if values.dtype.kind not in "uif":
+                    values = numbers(" ".join(values.astype(str)), 0)
+                found.append(_in_memory(f"{name}/{key}".lstrip("/"), values))
         # Numbers that lie in other files would escape the checksums.
         if (
             not isinstance(item, h5py.Dataset)
@@ -104,7 +108,8 @@ def _in_hdf5(file: Any, path: Path) -> list[Array]:
         ):
             return
         # The HYPERDOC database is written by MATLAB's h5write, which leaves no mark of its own.
-        hyperdoc = name == "DataCube" and "wl" in file.attrs and item.shape[0] == file.attrs["wl"].size
+        wl = next((holder["wl"] for holder in (file.attrs, attributes, file) if "wl" in holder), None)
+        hyperdoc = name == "DataCube" and wl is not None and item.shape[0] == np.size(wl)
         if hyperdoc or "matlab_class" in attributes:
             found.append(Array(name, item.shape[::-1], lambda progress: _dataset(item, path, progress).T, attributes))
         else:

@@ -28,7 +28,7 @@ NAMES = ("rows", "columns", "bands")
 _USUAL = ("rows,columns,bands", "bands,rows,columns", "rows,bands,columns")
 _REVERSED = "bands,columns,rows"
 _WAVELENGTHS = re.compile(
-    r"(?:.*[ _.-])?(?:wave.*|wl(?:en|s|_.*)?|wvl?s?|lambdas?|nm|bands?|(?:band_?)?cent(?:er|re)s?)"
+    r"(?:.*[ _.-])?(?:wave.*|w|wl(?:en|s|_.*)?|wvl?s?|lambdas?|nm|bands?|(?:band_?)?cent(?:er|re)s?)"
 )
 _NOT_WAVELENGTHS = re.compile(r"width|fwhm|index|range|(?<!wave)number")
 _LABELS = {"rows": r"y|rows?|lines?|height", "columns": r"x|col(?:umn)?s?|samples?|width"}

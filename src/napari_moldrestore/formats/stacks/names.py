@@ -15,8 +15,8 @@ NO_WAVELENGTH, NO_BAND, REPEAT = "no wavelength", "no single band", "a repeat"
 _KINDS = {
     "transmitted light": r"tx(?:\d{3}\w*|ratio)?|trans|transmi[st]\w*|backlit|backlight|durchlicht",
     "raking light": r"r[esnw]\d{3}(?:[a-z]{2})?|rak(?:e|[a-z]{3})?|ra[bi][lr]|streiflicht",
-    "fluorescence": r"wb(?:[a-z]{2}|\d{3})\w*|w\d{3}[a-z]\w*|cf[bu][bgr]|fl|fluo|fluor(?:esc\w*)?|luminesc\w*|vi+v?l"
-    r"|uv[flb]|uvivf|(?:\w+\d{3}[a-z]{2})?(?:b47|g58|g61|o22|r25|r28)",
+    "fluorescence": r"wb(?:[a-z]{2}|\d{3})\w*|w\d{3}(?!nm)[a-z]\w*|cf[bu][bgr]|fl|fluo|fluor(?:esc\w*)?"
+    r"|luminesc\w*|vi+v?l|uv[flb]|uvivf|(?:\w+\d{3}[a-z]{2})?(?:b47|g58|g61|o22|r25|r28)",
     "a reference": r"dark|darkref\w*|darkframe|white|whiteref\w*|flats?|flatfield|bias",
     NO_BAND: r"tngstn|rgb|colou?r|pseudo|sharpie|pca|preview|thumb\w*|gt|scribbles|marks",
 }

@@ -11,6 +11,7 @@ from xml.etree import ElementTree
 import numpy as np
 
 from ...errors import MoldRestoreError
+from .. import header
 from ..images import decoding, full_series, is_tiff, read_image
 from ..scale import no_data_value
 from ..wavelengths import MissingWavelengths, from_labels, stated_wavelengths
@@ -65,6 +66,7 @@ def tagged_wavelengths(file: Any, pages: Sequence[Any], bands: int) -> tuple[np.
         (file.imagej_metadata or {}).get("Labels", []),
         [channel.get("Name", "") for channel in channels],
         [items[band].get("description", "") for band in range(bands)],
+        [items[-1].get(f"band_{band + 1}", "") for band in range(bands)],
         *([str(page.tags.valueof(name, "")) for page in pages] for name in ("PageName", "ImageDescription")),
     ):
         try:
@@ -85,6 +87,7 @@ def _stated(
     unit = items[0].get("wavelength_units") or items[-1].get("wavelength_units", "")
     for key, own_unit in (("wavelength", unit), ("central_wavelength_um", "um"), ("central_wavelength", unit)):
         yield [items[band].get(key, "") for band in range(bands)], own_unit, "the TIFF's GDAL metadata"
+    yield header.items(items[-1].get("wavelength", "")), unit, "the TIFF's GDAL metadata"
 
 
 def _ome_channels(file: Any) -> list[dict[str, str]]:
