@@ -92,6 +92,9 @@ class Panel(QWidget):
         self._open() if session.work else self._unfold()
         warm_up(session.jobs, session.comparison.captions.rehearse)
 
+    def showEvent(self, event: Any) -> None:
+        self.session.register.keep_flat()
+
     def reveal(self, widget: QWidget) -> None:
         """Scroll a result into view, once the layout has made room for it."""
         QTimer.singleShot(30, lambda: self.scroller.ensureWidgetVisible(widget, 0, 0))

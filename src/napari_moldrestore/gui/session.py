@@ -4,7 +4,7 @@ import atexit
 import ctypes
 import gc
 import platform
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
 
@@ -15,12 +15,14 @@ from qtpy.QtOpenGLWidgets import QOpenGLWidget
 from qtpy.QtWidgets import QApplication, QWidget
 
 from ..cube import Cube
+from ..errors import Cancelled
 from ..progress import Progress
 from ..project.work import Work
 from .comparison import Comparison
 from .layers import Layers
 from .mends import mend
 from .pictures import Pictures
+from .register import Register
 from .runner import Runner, explain
 
 _sessions: dict[Viewer, "Session"] = {}
@@ -68,10 +70,13 @@ class Session(QObject):
         self.message, self.is_problem = "", False
         self.panel: Any = None
         """The dock's contents, kept here so that a reopened dock is as it was left."""
+        self.may_leave: Callable[[], bool] = lambda: True
+        """Whether the work may be put away. Whoever keeps it safe sets this, and may ask the user."""
         self.jobs = Runner()
         self.layers = Layers(viewer, self.jobs.turns)
         self.pictures = Pictures(viewer, self.layers, self.jobs)
         self.comparison = Comparison(viewer, self.canvas, self.layers, self.jobs, self.pictures)
+        self.register = Register(viewer, self.jobs.turns, self._is_in_use, self.say)
         self.jobs.failed.connect(self.report)
         self.window.installEventFilter(self)
         mend(viewer, self.canvas)
@@ -82,7 +87,9 @@ class Session(QObject):
         self.adopt(Work(cube))
 
     def adopt(self, work: Work) -> None:
-        """Put the current work away and show this one."""
+        """Put the current work away and show this one. Raises `Cancelled` if the user keeps the current one."""
+        if not self.may_leave():
+            raise Cancelled("Nothing was opened. Your work is still not saved.")
         self._leave()
         self.jobs.cancel_passing()
         self.layers.clear()
@@ -92,6 +99,7 @@ class Session(QObject):
         self.pictures.open(work.cube)
         self.comparison.open(work)
         self.opened.emit(work)
+        self.register.keep_flat()
         self.jobs.run("Returning memory", _return_memory, quiet=True)
 
     def go_to(self, step: str | None) -> None:
@@ -123,14 +131,21 @@ class Session(QObject):
             self._leave()
             self.jobs.close()
             self.layers.close()
+            self.register.close()
             self.comparison.curtain.deleteLater()
             gc.unfreeze()  # See warm_up.
 
     def eventFilter(self, watched: Any, event: Any) -> bool:
+        if event.type() == QEvent.Type.Close and _sessions.get(self.viewer) is self and not self.may_leave():
+            event.ignore()
+            return True
         # A spontaneous Close may still be declined, and a spontaneous Hide is only the window being minimised.
         if event.type() in (QEvent.Type.Close, QEvent.Type.Hide) and not event.spontaneous():
             self.close()
         return False
+
+    def _is_in_use(self) -> bool:
+        return self.work is not None and self.panel is not None and self.panel.isVisible()
 
     def _leave(self) -> None:
         if self.work is not None:
