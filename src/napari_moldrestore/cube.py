@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from .errors import MoldRestoreError
 from .progress import SILENT, Progress
+from .stamps import Stamp, refuse_cut_short, sample_of, stamped
 from .tiling import EVERYTHING, Window, tiles
 
 BLOCK_VALUES = 2**21
@@ -39,6 +40,17 @@ class Source:
     options: Mapping[str, Any] = field(default_factory=dict)
     pictures: tuple[Picture, ...] = ()
     """All that a folder of bands holds, used or not, in the order of the names."""
+    leading: Path | None = None
+    """The file by which autosaved work knows a folder, whichever pictures are used. Otherwise the first data file."""
+    sample: tuple[int, bytes] | None = field(default=None, repr=False, compare=False)
+    """The size and some pieces of that file, when the scan was opened."""
+    stamps: Mapping[Path, Stamp | None] = field(default_factory=dict, repr=False, compare=False)
+    """Each file as it was when it first became part of the source."""
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "stamps", stamped((*self.data_files, *self.other_files), self.stamps))
+        if self.sample is None and self.data_files:
+            object.__setattr__(self, "sample", sample_of(self.leading or self.data_files[0]))
 
 
 @dataclass(frozen=True, eq=False)
@@ -199,6 +211,7 @@ class Cube:
 
     def read_stored(self, window: Window = EVERYTHING, bands: Any = slice(None)) -> np.ndarray:
         """The numbers as a file would hold them, in its band order and memory layout. May be a view: do not write."""
+        refuse_cut_short(self.stored)
         block = np.asarray(self.stored[window][:, :, bands])
         if self.changes is not None:
             index = self.changes.index[window]
@@ -212,6 +225,7 @@ class Cube:
 
     def stored_pixels(self, rows: ArrayLike, columns: ArrayLike) -> np.ndarray:
         rows, columns = np.asarray(rows, np.intp), np.asarray(columns, np.intp)
+        refuse_cut_short(self.stored)
         values = np.asarray(getattr(self.stored, "vindex", self.stored)[rows, columns])  # dask and zarr need vindex.
         if self.changes is not None:
             index = self.changes.index[rows, columns]

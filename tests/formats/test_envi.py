@@ -108,7 +108,7 @@ def test_the_source_is_never_written(envi, tmp_path, out):
 
 def test_an_earlier_pair_is_replaced_whole_and_a_stranger_s_data_is_kept(envi, paint, nm, tmp_path):
     cube = Cube.from_array(paint[:3], nm)
-    write_envi(envi(), cube)
+    write_envi(write_envi(tmp_path / "scan.raw", Cube.from_array(paint, nm)), cube)
     assert contents(tmp_path).keys() == {"scan.hdr", "scan.raw"}
     np.testing.assert_array_equal(open_cube(tmp_path / "scan.hdr").read(), paint[:3])
     envi(header="other.img.hdr", data="other.img")
@@ -139,6 +139,7 @@ def test_cancel_or_a_full_disk_harms_no_earlier_output(paint, nm, tmp_path, monk
 KILLED = """
 import os, pathlib, sys
 from napari_moldrestore.formats.atomic import together
+from napari_moldrestore.formats.seal import sealed
 left, rename = int(sys.argv[2]), pathlib.Path.replace
 def replace(self, target):
     global left
@@ -151,22 +152,22 @@ def replace(self, target):
 pathlib.Path.replace = replace
 header = pathlib.Path(sys.argv[1])
 with together(header, header.with_suffix(".raw")) as drafts:
-    drafts[0].write_text(header.read_text().replace("lines = 9", "lines = 1"))
+    drafts[0].write_bytes(sealed(header.read_bytes().replace(b"lines = 9", b"lines = 1"), ".raw"))
     drafts[1].write_bytes(bytes(112))
 """
 
 
 @pytest.mark.parametrize("renames", range(5))
-def test_a_kill_at_any_step_leaves_the_earlier_pair_or_the_new_one(envi, paint, nm, tmp_path, renames):
-    header = envi()
+def test_a_kill_at_any_step_leaves_the_earlier_pair_or_the_new_one(paint, nm, tmp_path, renames):
+    header = write_envi(tmp_path / "scan.raw", Cube.from_array(paint, nm))
     assert subprocess.run([sys.executable, "-c", KILLED, header, str(renames)], check=False).returncode == 9
     np.testing.assert_array_equal(open_cube(header).read(), paint if renames < 4 else paint[:1] * 0)
     write_envi(header, Cube.from_array(paint, nm))
     assert contents(tmp_path).keys() == {"scan.hdr", "scan.raw"}
 
 
-def test_a_failed_swap_is_undone(envi, paint, nm, tmp_path, monkeypatch):
-    header = envi()
+def test_a_failed_swap_is_undone(paint, nm, tmp_path, monkeypatch):
+    header = write_envi(tmp_path / "scan.raw", Cube.from_array(paint, nm))
     before, rename = contents(tmp_path), Path.replace
 
     def locked(self, target):

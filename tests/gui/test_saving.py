@@ -5,8 +5,10 @@ from napari_moldrestore.detection.labels import ADDED
 from napari_moldrestore.formats.envi import write_envi
 from napari_moldrestore.formats.opening import open_cube
 from napari_moldrestore.gui.saving import FIND_FILE, USE_ANYWAY
+from napari_moldrestore.gui.saving_auto import GIVE_UP, SAVE
 from napari_moldrestore.project.recipe import save_restoration
 from napari_moldrestore.project.recovery import autosaved, latest
+from napari_moldrestore.project.saved import load_work
 
 
 @pytest.fixture
@@ -140,3 +142,37 @@ def test_edits_made_after_saving_are_offered_when_the_saved_work_is_opened(user,
     assert not user.session.work.marking.mask[0, 0]
     user.click("Recover")
     assert user.session.work.marking.mask[0, 0]
+
+
+def test_marks_outlive_a_folder_that_is_renamed_before_the_first_stroke(user, path, tmp_path):
+    work = user.open(open_cube(path))
+    moved = path.parent.rename(tmp_path / "archive") / path.name
+    work.marking.correct(np.s_[12:16, 14:18], ADDED)
+    user.step("Export")
+    user.answer(moved.with_name("plum.moldwork"))
+    user.click("Save work…")
+    assert not user.session.is_problem
+    assert np.array_equal(load_work(moved.with_name("plum.moldwork")).marking.mask, work.marking.mask)
+    work.marking.correct(np.s_[0, 0], ADDED)
+    user.drop(moved)
+    user.click("Recover")
+    assert work.marking.mask.sum() > 1 and np.array_equal(user.session.work.marking.mask, work.marking.mask)
+
+
+def test_after_a_failed_autosave_nothing_is_put_away_unasked(user, path, tmp_path):
+    (tmp_path / "user data").write_text("not a folder")
+    work = user.open(open_cube(path))
+    work.marking.correct(np.s_[0, 0], ADDED)  # Autosave has not even been tried yet.
+    user.answer(None, None)
+    user.drop(path)
+    assert not user.session.window.close()
+    assert user.session.work is work and user.session.window.isVisible() and not user.answers
+
+    user.answer(SAVE, None, SAVE, tmp_path / "plum.moldwork")
+    user.drop(path)
+    assert user.session.work is not work and load_work(tmp_path / "plum.moldwork").marking.mask[0, 0]
+
+    user.session.work.marking.correct(np.s_[1, 1], ADDED)
+    user.answer(GIVE_UP)
+    user.drop(path)
+    assert not user.session.work.marking.mask.any() and not user.answers

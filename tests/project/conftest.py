@@ -5,8 +5,9 @@ from napari_moldrestore.detection.labels import ADDED, CLEAN, ERASED, MOLD
 from napari_moldrestore.formats.envi import write_envi
 from napari_moldrestore.formats.masks import write_mask
 from napari_moldrestore.formats.opening import open_cube
+from napari_moldrestore.project.parts import Pigments
 from napari_moldrestore.project.record import Record
-from napari_moldrestore.project.work import Pigments, Work
+from napari_moldrestore.project.work import Work
 from napari_moldrestore.restoration.run import restore
 from napari_moldrestore.sample import make_sample
 from napari_moldrestore.spectra.regions import Region

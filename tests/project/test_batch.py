@@ -1,5 +1,6 @@
 import csv
 import shutil
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -13,6 +14,7 @@ from napari_moldrestore.formats.masks import write_mask
 from napari_moldrestore.formats.opening import open_cube
 from napari_moldrestore.project.batch import Plan, restore_all
 from napari_moldrestore.project.collection import collect
+from napari_moldrestore.project.recipe import read_recipe
 from napari_moldrestore.project.saved import save_work
 from napari_moldrestore.project.work import Work
 from napari_moldrestore.restoration.run import restore
@@ -99,6 +101,52 @@ def test_saved_work_takes_the_place_of_a_scan_that_was_put_next_to_it(tmp_path):
     for path in (tmp_path / "lab").iterdir():
         path.rename(tmp_path / path.name)
     assert [item.name for item in collect([tmp_path])] == ["plum"]
+
+
+def test_saved_work_on_a_detail_leaves_the_whole_scan_in(tmp_path):
+    work = Work(open_cube(add_scan(tmp_path / "a.hdr"), detail=[2, 2, 18, 18]))
+    work.marking.load_mask(MASK[2:18, 2:18])
+    save_work(work, tmp_path / "a.moldwork")
+    assert run(tmp_path) == {"a_detail": "restored", "a": "restored"}
+    assert [open_cube(tmp_path / f"out/{name}.restored.hdr").size for name in ("a", "a_detail")] == [(20, 21), (16, 16)]
+
+
+def test_the_summary_and_recipes_say_what_was_assumed_and_name_no_private_folder(moldrestore, tmp_path):
+    counts = np.random.default_rng(0).integers(400, 3900, (*MASK.shape, 4)).astype("u2")
+    collection, out = tmp_path / "Client, private" / "scans", tmp_path / "sent"
+    for name in ("broken", "raw", "cut"):
+        (collection / name).mkdir(parents=True)
+        write_mask(collection / name / f"{name}.mask.png", MASK[:5] if name == "cut" else MASK)
+        write_envi(collection / name / f"{name}.hdr", Cube.from_array(counts, [450, 550, 650, 900]))
+        header = collection / name / f"{name}.hdr"
+        header.write_text(header.read_text().replace("white level", "unused"))
+    write_envi(collection / "broken/WHITEREF_broken.hdr", Cube.from_array(counts + 200, [450, 550, 650, 900]))
+    (collection / "broken/WHITEREF_broken.img").write_bytes(bytes(100))
+    save_work(Work(open_cube(gone := add_scan(tmp_path / "Other client" / "gone.hdr"))), collection / "gone.moldwork")
+    shutil.rmtree(gone.parent)
+
+    moldrestore("batch", collection, "-o", out, "--method", "telea", ok=False)
+    with (out / "summary.csv").open(encoding="utf-8-sig") as file:
+        rows = {row["Scan"]: row for row in csv.DictReader(file)}
+    assert [name for name, row in rows.items() if row["Result"] == "restored"] == ["raw"]
+    assert "WHITEREF_broken" in rows["broken"]["Output or fault"]
+    assert rows["raw"]["Source"] == "raw/raw.hdr"
+    assert "4095 was taken as white" in rows["raw"]["Assumed"]
+    assert rows["raw"]["Assumed"] == " ".join(read_recipe(out / "raw.restored.recipe.json").assumed)
+    sent = b"".join(path.read_bytes() for path in out.iterdir())
+    assert not [name for name in (tmp_path.name, "Client", "client") if name.encode() in sent]
+
+
+def test_saved_work_whose_reference_is_broken_is_not_restored_as_raw_counts(tmp_path):
+    counts = np.random.default_rng(0).integers(400, 3900, (*MASK.shape, 4)).astype("u2")
+    for name in ("a", "WHITEREF_a"):
+        spectral.envi.save_image(str(tmp_path / f"{name}.hdr"), counts, metadata={"wavelength": [450, 550, 650, 900]})
+    (tmp_path / "WHITEREF_a.img").write_bytes(bytes(100))
+    cube = open_cube(tmp_path / "a.hdr", references=False)
+    work = Work(replace(cube, source=replace(cube.source, options={})))  # As the first version opened it.
+    work.marking.load_mask(MASK)
+    save_work(work, tmp_path / "a.moldwork")
+    assert run(tmp_path) == {"a": "failed"}
 
 
 def test_inventory_numbers_are_not_taken_for_wavelengths(tmp_path):

@@ -170,7 +170,8 @@ def test_a_recipe_finds_its_scan_after_a_move_or_is_pointed_to_it(recipe, tmp_pa
     alone = tmp_path / "alone.recipe.json"
     shutil.copy(recipe, alone)
     (tmp_path / "deep").mkdir()
-    assert replay(alone, tmp_path / "deep" / "first.hdr")
+    assert replay(recipe, tmp_path / "deep" / "first.hdr")
+    assert replay(tmp_path / "deep" / "first.recipe.json", tmp_path / "again.hdr")
     moved = recipe.parent.rename(tmp_path / "archive")
     assert replay(moved / recipe.name, tmp_path / "second.hdr")
     with pytest.raises(ScanMissing, match=r"scan\.hdr"):

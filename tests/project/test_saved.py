@@ -2,6 +2,7 @@ import json
 import shutil
 import zipfile
 from dataclasses import replace
+from datetime import date
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +11,7 @@ import spectral
 
 from napari_moldrestore.cube import Cube
 from napari_moldrestore.detection.labels import ADDED
+from napari_moldrestore.detection.marking import Marking
 from napari_moldrestore.errors import Cancelled, MoldRestoreError
 from napari_moldrestore.evaluation.self_check import check_on_painting
 from napari_moldrestore.formats.envi import write_envi
@@ -17,10 +19,13 @@ from napari_moldrestore.formats.opening import open_cube
 from napari_moldrestore.progress import Progress
 from napari_moldrestore.project.detail import to_detail, to_whole
 from napari_moldrestore.project.link import ScanChanged, ScanMissing
+from napari_moldrestore.project.parts import Pigments
+from napari_moldrestore.project.record import Record
 from napari_moldrestore.project.replay import open_recipe, restoration_of
 from napari_moldrestore.project.saved import load_work, save_work
 from napari_moldrestore.project.work import Work
 from napari_moldrestore.restoration.run import restore
+from napari_moldrestore.spectra.regions import Region
 
 VERSION_1 = Path(__file__).with_name("version-1")
 
@@ -174,17 +179,81 @@ def test_an_interrupted_save_keeps_the_earlier_file(work, saved):
     ("fields", "message"),
     [
         ({"version": 2, "scan": "something new"}, "newer version"),
-        ({"split_nm": 5}, "split_nm"),
-        ({"settings": {"telea": {"cube": 1}}}, "no setting"),
-        ({"record": {"pixel_mm": -1}}, "pixel size"),
-        ({"regions": [{"name": "a", "colour": "red; x", "outline": []}]}, "saved work"),
-        ({"marking": {}}, "saved work"),
         ({"size": [3, 3]}, "3 x 3"),
     ],
 )
 def test_faulty_work_gets_a_plain_message(saved, fields, message):
     with pytest.raises(MoldRestoreError, match=message):
         load_work(rewritten(saved, "work.json", lambda text: json.dumps(json.loads(text) | fields)))
+
+
+@pytest.mark.parametrize(
+    ("fields", "part", "left"),
+    [
+        ({"method": "nonsense"}, "method", "see-through"),
+        ({"split_nm": 5}, "split_nm", 810),
+        ({"split_nm": "near"}, "split_nm", 810),
+        ({"settings": {"telea": {"cube": 1, "seed": 3}, "gone": {"a": 1}}}, "settings", {"telea": {"seed": 3}}),
+        ({"settings": 7}, "settings", {}),
+        ({"record": {"pixel_mm": -1, "notes": "kept", "date": 5}}, "record", Record(notes="kept")),
+        (
+            {"regions": [{"name": "a", "colour": "red"}, {"name": "b", "colour": "#000000", "outline": [[1, 2]]}]},
+            "regions",
+            (Region("b", "#000000", ((1, 2),)),),
+        ),
+        ({"marking": {"settings": {"sensitivity": 60, "grow": 999}}}, "split_nm", 790),
+        ({"pigment_names": 3}, "split_nm", 790),
+    ],
+)
+def test_a_bad_setting_is_named_and_costs_nothing_else(work, saved, fields, part, left):
+    with pytest.warns(UserWarning, match="could not be used"):
+        back = load_work(rewritten(saved, "work.json", lambda text: json.dumps(json.loads(text) | fields)))
+    assert getattr(back, part) == left
+    assert np.array_equal(back.pigments.labels, work.pigments.labels)
+    np.testing.assert_equal(back.marking.state(), work.marking.state())
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [
+        ("method", "nonsense"),
+        ("method", None),
+        ("methd", "telea"),
+        ("stale", None),
+        ("split_nm", float("nan")),
+        ("settings", {"telea": {"radius": -1}}),
+        ("settings", {"nonsense": {}}),
+        ("settings", [1]),
+        ("regions", ["Seal"]),
+        ("regions", [Region(5, "#000000", ((1, 2),))]),
+        ("record", "Plum"),
+        ("record", Record(date=date(2020, 1, 1))),
+        ("pigments", Pigments(np.zeros((2, 2), "u1"))),
+        ("pigments", Pigments(np.full((64, 48), 300))),
+        ("shapes", np.zeros(5)),
+        ("marking", Marking((3, 3))),
+        ("cube", "scan.hdr"),
+        ("restoration", np.zeros((64, 48))),
+        ("self_check", 1.0),
+    ],
+)
+def test_work_refuses_what_could_not_be_opened_again(work, name, value):
+    before = dict(vars(work))
+    with pytest.raises(MoldRestoreError):
+        setattr(work, name, value)
+    assert vars(work) == before
+
+
+def test_numpy_s_numbers_and_another_marking_are_taken_and_saved(work, tmp_path):
+    work.split_nm, work.record, work.marking = np.float32(780), Record(pixel_mm=np.float32(0.5)), Marking((64, 48))
+    work.change_settings("telea", radius=np.int64(4))
+    changes = []
+    work.changed.connect(changes.append)
+    work.marking.correct(np.s_[0, 0], ADDED)
+    save_work(work, tmp_path / "a.moldwork")
+    back = load_work(tmp_path / "a.moldwork", warn=pytest.fail)
+    assert (back.split_nm, back.record.pixel_mm, back.settings) == (780, 0.5, {"telea": {"seed": 3, "radius": 4}})
+    assert changes == ["marking"]
 
 
 def test_a_damaged_result_does_not_take_the_marks_with_it(work, saved):

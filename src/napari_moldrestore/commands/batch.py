@@ -7,9 +7,7 @@ from typing import Annotated, Any
 import typer
 
 from ..errors import MoldRestoreError
-from .common import SetOption, parse_settings, progress_bar, with_opening
-
-HEADINGS = ("Scan", "Result", "Mold %", "Seconds", "Output or fault")
+from .common import MoldIsOption, SetOption, parse_settings, progress_bar, with_opening
 
 
 @with_opening
@@ -25,27 +23,27 @@ def batch(
     jobs: Annotated[int, typer.Option(min=1, help="How many scans to restore at once on this computer.")] = 1,
     cluster: Annotated[str | None, typer.Option(metavar="ADDRESS", help="A dask scheduler to run on.")] = None,
     again: Annotated[bool, typer.Option("--again", help="Also restore the scans that are done.")] = False,
+    mold_is: MoldIsOption = None,
 ) -> None:
     """Restore many scans from their masks or saved work. Those that are done are skipped."""
-    from ..formats.tables import write_csv
     from ..project.batch import Plan, restore_all
     from ..project.collection import collect
+    from ..project.summary import HEADINGS, NAME, check_summary, row_of, write_summary
 
     if masks and not masks.is_dir():
         raise MoldRestoreError(f"{masks} is not a folder. Give --masks the folder that holds the masks.")
-    plan = Plan(output, method, parse_settings(settings), opening, again)
+    plan = Plan(output, method, parse_settings(settings), opening, again, mold_is)
+    check_summary(plan)
     with progress_bar() as progress:
         outcomes = restore_all(collect(scans, masks), plan, jobs=jobs, cluster=cluster, progress=progress)
-    rows = [(one.item.name, one.status, one.mold_percent, one.seconds, one.message) for one in outcomes]
-    cells = [["" if cell is None else str(cell) for cell in row] for row in (HEADINGS, *rows)]
+    cells = [["" if cell is None else str(cell) for cell in row] for row in (HEADINGS, *map(row_of, outcomes))]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     for row in cells:
         print("  ".join(map(str.ljust, row, widths)).rstrip())
     counts = Counter(one.status for one in outcomes)
     print(", ".join(f"{counts[status]} {status}" for status in ("restored", "skipped", "failed")))
-    summary = output / "summary.csv"
-    write_csv(
-        summary, (*HEADINGS, "Source"), [(*row, str(one.item.path)) for row, one in zip(rows, outcomes, strict=True)]
-    )
+    write_summary(outcomes, plan)
     if counts["failed"]:
-        raise MoldRestoreError(f"{counts['failed']} of {len(outcomes)} scans failed. The reasons are in {summary}.")
+        raise MoldRestoreError(
+            f"{counts['failed']} of {len(outcomes)} scans failed. The reasons are in {output / NAME}."
+        )

@@ -22,6 +22,9 @@ SetOption = Annotated[
 ]
 Output = Annotated[Path, typer.Option("-o", "--output", help="The ENVI header to write.")]
 SplitOption = Annotated[float | None, typer.Option(help="The wavelength above which the mold hides little.")]
+MoldIsOption = Annotated[
+    str | None, typer.Option(metavar="WHICH", help="What is mold in a mask that leaves doubt: white, black or a label.")
+]
 _RECTANGLE = "TOP,LEFT,BOTTOM,RIGHT"
 _OPENING = {
     "wavelengths": (str, "TEXT", "The bands in nm: a range (400-1000), a list, or a text file with a list or table."),

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from ..errors import MoldRestoreError
-from .common import Scan, SplitOption, parse_settings, progress_bar, with_scan
+from .common import MoldIsOption, Scan, SplitOption, parse_settings, progress_bar, with_scan
 
 if TYPE_CHECKING:
     from ..evaluation.trials import Trial
@@ -34,6 +34,7 @@ def compare(
         list[str] | None,
         typer.Option("--set", metavar="[METHOD.]NAME=VALUE", help="Change a setting of one method, or of all with it."),
     ] = None,
+    mold_is: MoldIsOption = None,
 ) -> None:
     """Run several methods and measure their errors.
 
@@ -56,14 +57,14 @@ def compare(
     refuse_occupied(output)
     with progress_bar() as progress:
         cube = scan.open(progress)
-        mold, avoid = read_mask(mask, cube.size) if mask else None, None
+        mold, avoid = read_mask(mask, cube, mold_is=mold_is) if mask else None, None
         clean = replace(scan, path=truth).open(progress) if truth else None
         if grow:
             grown = grow_mold(cube, grow, avoid=mold, progress=progress.part(0, 0.02))
             clean, cube, mold, avoid = cube, grown.moldy, grown.mask, mold
         assert mold is not None
         names = [name.strip() for name in class_names.split(",") if name.strip()]
-        pigments = PigmentSplit.of(cube, read_classes(classes), names) if classes else None
+        pigments = PigmentSplit.of(cube, read_classes(classes, cube.size), names) if classes else None
         comparison = comparisons.compare(
             cube, mold, trials, truth=clean, avoid=avoid, pigments=pigments, split_nm=split_nm,
             progress=progress.part(0.02, 0.95),

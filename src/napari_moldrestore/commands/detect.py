@@ -23,6 +23,7 @@ def detect(
     from ..detection.guidance import describe_mask
     from ..detection.marking import MaskSettings, why_too_few
     from ..formats.guard import refuse_inputs, refuse_source
+    from ..formats.images import refuse_image
     from ..formats.masks import read_scribbles, write_mask
     from ..settings import make_settings
 
@@ -31,6 +32,7 @@ def detect(
         cube = scan.open(progress)
         refuse_source(cube, output)
         refuse_inputs([scribbles], output)
+        refuse_image(output)
         marks = read_scribbles(scribbles, cube.size)
         if reason := why_too_few(marks):
             raise MoldRestoreError(f"{scribbles}: {reason} Mold is 1, and clean paint is 2.")

@@ -6,7 +6,7 @@ from typing import Annotated, get_args, get_type_hints
 
 import typer
 
-from .common import Output, Scan, SetOption, SplitOption, parse_settings, progress_bar, with_scan
+from .common import MoldIsOption, Output, Scan, SetOption, SplitOption, parse_settings, progress_bar, with_scan
 
 
 @with_scan
@@ -20,6 +20,7 @@ def restore(
     uncertainty: Annotated[
         Path | None, typer.Option(help="A TIFF to write: each pixel's predicted RMSE in reflectance.")
     ] = None,
+    mold_is: MoldIsOption = None,
 ) -> None:
     """Predict the paint under a mask. The mask, the uncertainty and OUT.recipe.json go beside the output."""
     from ..formats.masks import read_mask
@@ -31,9 +32,9 @@ def restore(
     with progress_bar() as progress:
         cube = scan.open(progress)
         out = Outputs(output, uncertainty, inputs=[mask])
-        recipe = restore_to_file(
-            cube, read_mask(mask, cube.size), out, method or DEFAULT_METHOD, chosen, progress=progress
-        )
+        out.check(cube)
+        mold = read_mask(mask, cube, mold_is=mold_is)
+        recipe = restore_to_file(cube, mold, out, method or DEFAULT_METHOD, chosen, progress=progress)
     for note in (*cube.notes, *recipe.notes):
         print(note)
 

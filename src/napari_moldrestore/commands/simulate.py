@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from .common import Output, Scan, SetOption, parse_settings, progress_bar, with_scan
+from .common import MoldIsOption, Output, Scan, SetOption, parse_settings, progress_bar, with_scan
 
 
 @with_scan
@@ -17,6 +17,7 @@ def simulate(
     shapes: Annotated[Path | None, typer.Option(help="A mask to fill with mold, in place of random colonies.")] = None,
     avoid: Annotated[Path | None, typer.Option(help="A mask of real mold, which is left alone.")] = None,
     settings: SetOption = None,
+    mold_is: MoldIsOption = None,
 ) -> None:
     """Grow simulated mold on a scan. OUT.mask.png goes beside the output.
 
@@ -31,7 +32,8 @@ def simulate(
     given = {name: path for name, path in (("shapes", shapes), ("avoid", avoid)) if path}
     with progress_bar() as progress:
         cube = scan.open(progress)
-        chosen |= {name: read_mask(path, cube.size) for name, path in given.items()}
+        for name, path in given.items():  # Shapes need not fit anything in the scan.
+            chosen[name] = read_mask(path, cube if name == "avoid" else cube.size, mold_is=mold_is)
         grown = grow_mold(cube, progress=progress.part(0, 0.5), **chosen)
         header, mask = save_simulation(grown, output, inputs=given.values(), progress=progress.part(0.5, 1))
     print(f"Simulated mold covers {grown.mask.mean():.1%} of {header}. Its mask is {mask}.")

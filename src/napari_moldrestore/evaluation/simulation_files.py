@@ -7,9 +7,10 @@ from pathlib import Path
 from ..formats.atomic import atomic
 from ..formats.envi import write_envi
 from ..formats.envi_reading import SIMULATED
-from ..formats.guard import refuse_inputs, refuse_source
+from ..formats.guard import is_older_output, refuse_foreign_scan, refuse_inputs, refuse_source
 from ..formats.masks import write_mask
 from ..formats.pairs import output_pair
+from ..formats.seal import is_sealed, refuse_foreign
 from ..progress import SILENT, Progress
 from .simulate import Simulation
 
@@ -22,6 +23,8 @@ def save_simulation(
     mask = header.with_suffix(".mask.png")
     refuse_source(simulation.clean, header, data, mask)
     refuse_inputs(inputs, header, data, mask)
+    refuse_foreign_scan(header, data)
+    refuse_foreign(mask, lambda mask: is_sealed(mask) or is_older_output(header))
     moldy = replace(simulation.moldy, source=simulation.clean.source)  # For its interleave and header fields.
     with atomic(mask) as draft:  # It takes its name only once the cube is whole.
         write_mask(draft, simulation.mask)

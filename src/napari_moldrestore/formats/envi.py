@@ -11,13 +11,15 @@ import numpy as np
 from ..cube import BLOCK_VALUES, Cube
 from ..errors import MoldRestoreError
 from ..progress import SILENT, Progress
+from ..stamps import state_of
 from ..tiling import Window, tiles
 from .atomic import together
 from .envi_fields import display_fields, reflectance_fields, stored_fields
-from .guard import refuse_source
+from .guard import SEAL, refuse_foreign_scan, refuse_source
 from .header import format_header
 from .layout import AXES, DATA_TYPES
-from .pairs import header_of, output_pair
+from .pairs import output_pair
+from .seal import BLANK, sealed
 
 BANDS_AT_ONCE = 32
 """In BSQ, taking few bands at a time makes for tall strips, and so for few and long writes."""
@@ -66,12 +68,7 @@ def _write(
 ) -> Path:
     header_path, data_path = output_pair(path)
     refuse_source(cube, header_path, data_path)
-    if (
-        data_path.exists()
-        and (owner := header_of(data_path))
-        and not (header_path.exists() and owner.samefile(header_path))
-    ):
-        raise MoldRestoreError(f"{data_path} is the data of another scan, {owner.name}. Choose another name.")
+    refuse_foreign_scan(header_path, data_path)
     rows, columns, bands = cube.shape
     interleave = cube.source.interleave if cube.source else "bip"
     layout = {
@@ -83,13 +80,16 @@ def _write(
         "data type": next(code for code, name in DATA_TYPES.items() if name == dtype.str[1:]),
         "interleave": interleave,
         "byte order": int(dtype.str[0] == ">"),
+        SEAL: BLANK,
     }
     at_once = min(bands, BANDS_AT_ONCE) if interleave == "bsq" else bands
+    states = {path: state_of(path) for path in cube.source.data_files} if cube.source else {}
     with together(header_path, data_path) as (header_draft, data_draft):
         _require_room(header_path, math.prod(cube.shape) * dtype.itemsize)
         strips = tiles(cube.size, max(1, BLOCK_VALUES // (columns * at_once)))
         blocks = [(strip, first) for first in range(0, bands, at_once) for strip in strips]
-        header_draft.write_text(format_header({**layout, **fields} | layout), "utf-8", "backslashreplace", "\n")
+        header = format_header({**layout, **fields} | layout).encode(errors="backslashreplace")
+        header_draft.write_bytes(sealed(header, data_path.suffix.lower()))
         with data_draft.open("wb") as file:
             for strip, first in progress.over(blocks, "Writing the scan"):
                 block = read(strip, slice(first, first + at_once)).transpose(AXES[interleave])
@@ -99,6 +99,9 @@ def _write(
                         file.write(np.ascontiguousarray(plane, dtype).data)
                 else:
                     file.write(np.ascontiguousarray(block, dtype).data)
+        for source, state in states.items():
+            if state_of(source) not in (state, None):
+                raise MoldRestoreError(f"{source} has changed while it was being read. Open it again.")
     return header_path
 
 

@@ -1,11 +1,17 @@
-"""Keeping every output away from the scan's own files, and from the user's other inputs."""
+"""Keeping every output away from the scan's own files, from other scans, and from the user's other inputs."""
 
 from collections.abc import Collection
 from pathlib import Path
 
 from ..cube import Cube
 from ..errors import MoldRestoreError
-from .pairs import full_path, scan_name
+from .atomic import recover
+from .envi_reading import RESTORED, SIMULATED
+from .pairs import DATA_SUFFIXES, data_files_of, full_path, header_of, scan_name
+from .seal import is_sealed, is_signed, refuse_foreign
+
+SEAL = "moldrestore output"
+"""The header field that holds the seal, whose kind is the data file's suffix."""
 
 
 def refuse_source(cube: Cube, *paths: Path | str) -> None:
@@ -20,6 +26,32 @@ def refuse_source(cube: Cube, *paths: Path | str) -> None:
                 f"{path} would overwrite or be mistaken for a file of the source scan, which is never changed. "
                 "Choose another name."
             )
+
+
+def refuse_foreign_scan(header: Path, data: Path) -> None:
+    """Raise if writing this pair would replace or hide any scan but an earlier output of ours."""
+    if not header.parent.is_dir():
+        return
+    recover(header, data)
+    # A new header would also claim the data that lies beside it under another suffix.
+    claimed = [path for path in data_files_of(header) if path.suffix.lower() in DATA_SUFFIXES]
+    for path in (data, *claimed):
+        owner = header_of(path) if path.exists() else None
+        is_another = owner is not None and not (header.exists() and owner.samefile(header))
+        if owner and is_another and (path == data or owner.stem.casefold() == header.stem.casefold()):
+            raise MoldRestoreError(f"{path} is the data of another scan, {owner.name}. Choose another name.")
+    older = is_older_output(header)
+    refuse_foreign(header, lambda header: older or is_sealed_header(header))
+    refuse_foreign(data, lambda data: older or is_sealed(header, data.suffix.lower()))
+
+
+def is_sealed_header(header: Path) -> bool:
+    return any(is_sealed(header, suffix) for suffix in DATA_SUFFIXES)
+
+
+def is_older_output(header: Path) -> bool:
+    """Whether this is a restoration or a simulation of version 0.1.0, which sealed nothing."""
+    return not is_signed(header, SEAL) and any(is_signed(header, f"\n{key} = ") for key in (RESTORED, SIMULATED))
 
 
 def is_input(path: Path, inputs: Collection[Path]) -> bool:

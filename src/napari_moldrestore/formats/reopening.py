@@ -1,12 +1,11 @@
 """Opening the very picture on which work was saved, although newer rules would read its files in another way."""
 
-import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from ..cube import Cube, Source
+from ..cube import Cube
 from ..errors import MoldRestoreError
 from ..progress import SILENT, Progress
 from .calibration import noted
@@ -14,14 +13,13 @@ from .numbering import FEWEST_BANDS
 from .opening import open_cube
 from .references.applying import UnusableReference
 from .references.finding import headers_in
+from .stacks.first_version import first_names, in_first_order
 from .stacks.names import pictures_in
 from .stacks.table import table_of
 from .wavelengths import MissingWavelengths, given_wavelengths, list_beside
 
 UNLESS_RECORDED = {"upright": False, "linearise": False}
 """A source records these wherever they make a difference. Without them, they make none or were not done."""
-_WITH_UNIT = re.compile(r"(?<![\d.])(\d{3,4}(?:[.,p]\d+)?)[ _-]?nm", re.IGNORECASE)
-_BARE = re.compile(r"(?<!\d)(0?\d{3,4}(?:\.\d+)?)(?!\d)")
 
 
 def reopen(path: Path, options: Mapping[str, Any], progress: Progress = SILENT) -> Cube:
@@ -44,12 +42,6 @@ def reopen(path: Path, options: Mapping[str, Any], progress: Progress = SILENT) 
         return noted(cube, "This work took the numbers of the bands for wavelengths. Correct them under Calibration.")
 
 
-def leading_file(source: Source) -> Path:
-    """The file by which autosaved work knows a scan. In a folder, it does not depend on which pictures are used."""
-    paths = [source.path / picture.name for picture in source.pictures]
-    return (_in_first_order(paths) or source.data_files)[0]
-
-
 def _without_pictures(folder: Path, options: dict[str, Any], gone: list[str], progress: Progress) -> Cube:
     """Renamed pictures are known by their wavelengths. Losing one must not lock the handwork up."""
     with suppress(MoldRestoreError):
@@ -66,32 +58,10 @@ def _without_pictures(folder: Path, options: dict[str, Any], gone: list[str], pr
 def _first_table(folder: Path, given: Sequence[float] | None) -> dict[str, float]:
     """The bands that the first version took from a folder, in its order. It did not record them."""
     paths = pictures_in(folder)
-    named = _first_names(paths)
+    named = first_names(paths)
     if not named and (headers_in(folder) or len(paths) < FEWEST_BANDS):
         return {}
-    paths = _in_first_order(paths)
+    paths = in_first_order(paths)
     listed = given or [named[path] for path in paths if named] or next(map(str, list_beside(folder, "", ())), None)
     nm = given_wavelengths(listed, len(paths)).tolist() if listed else []
     return {path.name: value for path, value in zip(paths, nm, strict=False)}
-
-
-def _in_first_order(paths: list[Path]) -> list[Path]:
-    named = _first_names(paths)
-    return sorted(named, key=named.__getitem__) or paths
-
-
-def _first_names(paths: Sequence[Path]) -> dict[Path, float]:
-    for pattern in (_WITH_UNIT, _BARE):
-        found = {path: {float(re.sub("[,pP]", ".", text)) for text in pattern.findall(path.stem)} for path in paths}
-        found = {path: light for path, values in found.items() if (light := {nm for nm in values if 200 <= nm <= 2600})}
-        if len(found) < FEWEST_BANDS:
-            continue
-        shared = set.intersection(*found.values())
-        own = [sorted(values - shared) or sorted(values) for values in found.values()]
-        everything = {value for values in own for value in values}
-        runs = ({first + step for step in range(len(own))} for first in own[0] if pattern is _BARE and len(own) < 100)
-        serial = next((run for run in runs if run <= everything), set())
-        own = [[value for value in values if value not in serial] for values in own]
-        if all(len(values) == 1 for values in own) and len({values[0] for values in own}) > 1:
-            return {path: values[0] for path, values in zip(found, own, strict=True)}
-    return {}

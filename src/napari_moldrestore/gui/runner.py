@@ -8,7 +8,7 @@ from functools import partial
 from typing import Any
 
 from napari.qt.threading import FunctionWorker
-from qtpy.QtCore import QObject, Qt, QThreadPool, Signal
+from qtpy.QtCore import QEventLoop, QObject, Qt, QThreadPool, QTimer, Signal
 
 from ..errors import Cancelled, MoldRestoreError
 from ..progress import Progress
@@ -101,6 +101,14 @@ class Runner(QObject):
     def running(self, name: str) -> bool:
         """Whether an answer of this name is still to come."""
         return any(request.name == name for request in self._wanted())
+
+    def wait_for(self, name: str) -> None:
+        """Return once no answer of this name is to come. The window goes on working meanwhile."""
+        loop, timer = QEventLoop(), QTimer()
+        timer.timeout.connect(lambda: None if self.running(name) and not self._closed else loop.quit())
+        timer.start(20)
+        loop.exec()
+        timer.stop()
 
     @property
     def shown(self) -> Request | None:

@@ -22,13 +22,17 @@ def save_work_as(session: Session) -> None:
     if (path := dialogs.choose_named(session.window, "Save work", "Saved work", [SUFFIX], suggested)) is None:
         return
     snapshot, edits = work.snapshot(), autosaver.edits
+    warnings: list[str] = []
+
+    def save(progress: Progress) -> None:
+        save_work(snapshot, path, warn=warnings.append, progress=progress)
 
     def saved(_: None) -> None:
         if session.work is work:
             autosaver.saved(path, edits)
-        session.say(f"Saved as {path}.")
+        session.say(" ".join([f"Saved as {path}.", *warnings]), problem=bool(warnings))
 
-    session.jobs.run(SAVING, lambda progress: save_work(snapshot, path, progress=progress), saved, lasting=True)
+    session.jobs.run(SAVING, save, saved, lasting=True)
 
 
 def choose_work(session: Session) -> None:
@@ -65,6 +69,6 @@ def open_work(session: Session, path: Path, scan: Path | None = None, *, accept_
 
 
 def usual_folder(work: Work) -> Path:
-    """Where a dialog starts: by the scan, if it has a file."""
+    """Where a dialog starts: by the scan, if it has a file that is still there."""
     source = work.cube.source
-    return source.path.parent if source and source.data_files else Path.home()
+    return source.path.parent if source and source.data_files and source.path.parent.is_dir() else Path.home()

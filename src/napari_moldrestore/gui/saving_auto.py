@@ -11,12 +11,15 @@ from ..project.autosave import Autosave, Autosaved, Closed
 from ..project.recovery import autosaved, latest, recover, tidy
 from ..project.work import Work
 from . import dialogs
+from .saving import SAVING, save_work_as
 from .session import Session
 from .widgets import Button, Choice, Text, row
 
 Part = Literal["detail", "whole"]
 
 LOOKING, RECOVERING = "Looking for autosaved work", "Recovering the work"
+UNSAVED = "Autosave has failed, so your latest marks on “{}” are saved nowhere. They will be lost unless you save them."
+SAVE, GIVE_UP = "Save work…", "Lose them"
 
 
 class Autosaver(QWidget):
@@ -35,6 +38,8 @@ class Autosaver(QWidget):
         self._moving_to: Part | None = None
         self._recovering: Autosaved | None = None
         self._offered: list[Autosaved] = []
+        self._given_up: int | None = None
+        """The count of edits that the user has agreed to lose."""
         self.saved_at: Path | None = None
         """The file that the open work came from, or was last saved to."""
         self.text = Text(tone="warning")
@@ -50,6 +55,7 @@ class Autosaver(QWidget):
             layout.addWidget(part)
         self.hide()
         self._failed.connect(session.report)
+        session.may_leave = self._may_leave
         session.leaving.connect(self._leave)
         session.opened.connect(self._open)
         if session.work:
@@ -76,6 +82,22 @@ class Autosaver(QWidget):
         """The next work is another part of the same scan, and takes the handwork along."""
         self._moving_to = to
 
+    def _may_leave(self) -> bool:
+        """Ask if handwork would be lost. Back on the whole scan nothing is, since that takes all of it along."""
+        session, autosave = self._session, self._autosave
+        while autosave and self._moving_to != "whole" and self._given_up != self.edits and not autosave.secure():
+            assert session.work is not None
+            answer = dialogs.ask(session.window, UNSAVED.format(session.work.cube.name), SAVE, GIVE_UP)
+            if answer is None:
+                self._recovering = self._moving_to = None
+                return False
+            if answer == GIVE_UP:
+                self._given_up = self.edits
+            else:
+                save_work_as(session)
+                session.jobs.wait_for(SAVING)
+        return True
+
     def _leave(self) -> None:
         if self._autosave:
             self._left = self._autosave.close()
@@ -84,11 +106,13 @@ class Autosaver(QWidget):
     def _open(self, work: Work) -> None:
         self.hide()
         merged: list[Closed] = []
+        carried = self.edits if self._moving_to == "whole" else 0
         if self._moving_to == "whole":
             merged, self._parts = self._parts, []
         self._autosave = Autosave(work, self._failed.emit, self._recovering, merged)
+        self._autosave.edits = carried  # Those on a detail, which are not yet saved as part of the whole.
         fresh = not (self._recovering or self._moving_to or work.marking.scribbles.any() or work.marking.mask.any())
-        self._recovering = self._moving_to = self.saved_at = None
+        self._recovering = self._moving_to = self.saved_at = self._given_up = None
         if fresh:
             self._look()
 

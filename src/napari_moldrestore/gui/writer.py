@@ -6,7 +6,6 @@ from typing import Any
 
 import napari
 import numpy as np
-from qtpy.QtCore import QEventLoop, QTimer
 
 from ..errors import Cancelled, MoldRestoreError
 from ..formats.envi import write_envi, write_plane
@@ -66,11 +65,7 @@ def _written(header: Path, write: Callable[[Progress], object]) -> list[str]:
         refuse_source(session.work.cube, *files)
     outcome: list[object] = []
     session.jobs.run(JOB, write, outcome.append, on_error=outcome.append)
-    loop, timer = QEventLoop(), QTimer()
-    timer.timeout.connect(lambda: None if session.jobs.running(JOB) else loop.quit())
-    timer.start(20)
-    loop.exec()
-    timer.stop()
+    session.jobs.wait_for(JOB)
     if not outcome:
         raise Cancelled("Saving was cancelled.")
     if isinstance(outcome[0], Exception):

@@ -4,7 +4,6 @@ Each stretch of work on a scan has a file of its own, so it never overwrites wor
 The result lies in a second file, because it is large and seldom changes.
 """
 
-import hashlib
 import secrets
 import threading
 from collections import deque
@@ -18,14 +17,10 @@ from pathlib import Path
 
 from platformdirs import user_data_path
 
-from ..cube import Cube
 from ..errors import MoldRestoreError
-from ..formats.envi_reading import RESTORED, SIMULATED
-from ..formats.origin import LAYER, fingerprint
-from ..formats.reopening import leading_file
 from ..progress import SILENT
-from .checksums import Checksums, checksums, has_files
-from .link import SAMPLE_OPTIONS, is_sample, link_to
+from .checksums import Checksums, checksums_regardless, scan_key
+from .link import link_to
 from .saved import SUFFIX, new_archive, write_handwork
 from .saved_result import write_result
 from .work import Work
@@ -79,6 +74,8 @@ class Autosave:
     ) -> None:
         self.name = f"{datetime.now():%Y%m%d-%H%M%S}-{secrets.token_hex(3)}{SUFFIX}"
         self.edits = 0
+        self._safe_edits = 0
+        """How many of the edits are on disk, here or in saved work."""
         self._work, self._scan, self._root = work, work.cube, autosave_folder()
         self._handwork, self._result = _Writer(on_error), _Writer(on_error)
         self._result_saved = False
@@ -92,9 +89,15 @@ class Autosave:
 
     def forget(self) -> None:
         """The work has been saved elsewhere as it stands. The next edit starts autosaving again."""
-        self._result_saved = False
+        self._result_saved, self._safe_edits = False, self.edits
         self._handwork.put(lambda: self._path.unlink(missing_ok=True))
         self._result.put(self._delete_result)
+
+    def secure(self) -> bool:
+        """Write now any handwork that is not on disk yet, and tell whether all of it is."""
+        if self._safe_edits < self.edits:
+            self._handwork.now(partial(self._write_handwork, self._work.snapshot(), self.edits))
+        return self._safe_edits == self.edits
 
     def close(self) -> Closed:
         """Start writing what is pending."""
@@ -108,25 +111,29 @@ class Autosave:
     def _changed(self, what: str) -> None:
         self.edits += 1
         work = self._work.snapshot()
-        self._handwork.put(partial(self._write_handwork, work))
+        self._handwork.put(partial(self._write_handwork, work, self.edits))
         if work.restoration and work.restoration.draft:  # A new one follows every stroke: not worth the writing.
             return
         if what in ("restoration", "self_check", "cube") or not self._result_saved:
             self._result_saved = True
             self._result.put(partial(self._write_result, work) if work.restoration else self._delete_result)
 
-    def _write_handwork(self, work: Work) -> None:
+    def _write_handwork(self, work: Work, edits: int) -> None:
         self._path.parent.mkdir(parents=True, exist_ok=True)
         with new_archive(self._path) as archive:  # With no checksum: a large scan's would hold up the first save.
             write_handwork(archive, work, link_to(work.cube, self._path.parent, Checksums(())))
+        self._safe_edits = max(self._safe_edits, edits)
         while self._superseded:
             (earlier := self._superseded.pop()).wait()
             _delete(self._path.with_name(earlier.name))
 
     def _write_result(self, work: Work) -> None:
+        found, vouched = checksums_regardless(work.cube)
+        if not vouched:
+            return self._delete_result()
         self._path.parent.mkdir(parents=True, exist_ok=True)
         with new_archive(self._path.with_suffix(RESULT_SUFFIX)) as archive:
-            write_result(archive, work, checksums(work.cube), SILENT)
+            write_result(archive, work, found, SILENT)
 
     def _delete_result(self) -> None:
         self._path.with_suffix(RESULT_SUFFIX).unlink(missing_ok=True)
@@ -135,25 +142,6 @@ class Autosave:
 def _delete(handwork: Path) -> None:
     for path in (handwork.with_suffix(RESULT_SUFFIX), handwork):
         path.unlink(missing_ok=True)
-
-
-def scan_key(cube: Cube) -> str:
-    """From the scan's size and a sample of its numbers: quick on any scan, and the same once moved or renamed."""
-    if cube.source and has_files(cube):
-        path = leading_file(cube.source)
-        size = path.stat().st_size
-        # The sample may miss the few pixels in which a restoration or a simulation differs from its source.
-        derived = [field in cube.source.header for field in (RESTORED, SIMULATED)]
-        digest = hashlib.sha256(ascii((size, derived)).encode())
-        with path.open("rb") as file:
-            for part in range(16):
-                file.seek(size * part // 16)
-                digest.update(file.read(2**14))
-    elif cube.source and is_sample(cube):
-        digest = hashlib.sha256(ascii([cube.source.options[name] for name in SAMPLE_OPTIONS]).encode())
-    else:
-        return ((cube.source and cube.source.options.get(LAYER)) or fingerprint(cube))[:20]
-    return digest.hexdigest()[:20]
 
 
 def autosave_folder() -> Path:
@@ -166,21 +154,28 @@ class _Writer:
     def __init__(self, on_error: Callable[[Exception], object]) -> None:
         self._on_error = on_error
         self._newest: deque[Callable[[], object]] = deque(maxlen=1)
-        self._closing = threading.Event()
+        self._hurried = threading.Event()
         self._thread = ThreadPoolExecutor(1, "autosave")
 
     def put(self, job: Callable[[], object]) -> None:
         self._newest.append(job)
         self._thread.submit(self._run)
 
+    def now(self, job: Callable[[], object]) -> None:
+        """Return once it has run."""
+        self._newest.append(job)
+        self._hurried.set()
+        self._thread.submit(self._run).result()
+        self._hurried.clear()
+
     def close(self) -> ThreadPoolExecutor:
-        self._closing.set()
+        self._hurried.set()
         self._thread.shutdown(wait=False)
         return self._thread
 
     def _run(self) -> None:
         if self._newest:
-            self._closing.wait(DELAY_S)
+            self._hurried.wait(DELAY_S)
             try:
                 self._newest.pop()()
             except Exception as error:

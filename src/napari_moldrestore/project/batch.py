@@ -1,7 +1,7 @@
 """Restoring a collection of scans with dask, on this computer or on a cluster."""
 
 import time
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any, Literal
@@ -16,13 +16,15 @@ from ..formats.pairs import full_path
 from ..progress import SILENT, Progress
 from ..restoration.registry import DEFAULT_METHOD, method_named
 from ..settings import make_settings
-from .checksums import checksums, has_files
+from .checksums import Checksums, checksums, has_files, scan_key
 from .collection import RESTORED, Item
 from .documents import from_text, reading, to_text
+from .link import link_to
 from .mask_origin import mask_origin
 from .outputs import Outputs
+from .privacy import unveiled
 from .recipe import WHAT, Context, Recipe, read_recipe, restore_to_file
-from .saved import is_saved_work, load_work
+from .saved import is_saved_work, load_handwork, read_manifest
 
 CONNECT_SECONDS = 10
 
@@ -37,6 +39,8 @@ class Plan:
     opening: Mapping[str, Any]
     again: bool = False
     """Restore even those that are done."""
+    mold_is: str | None = None
+    """As for `read_mask`."""
 
 
 @dataclass(frozen=True)
@@ -47,6 +51,8 @@ class Outcome:
     """The output's name, or what went wrong."""
     mold_percent: float | None = None
     seconds: float | None = None
+    assumed: tuple[str, ...] = ()
+    """About the scan, and about settings in its saved work that could not be used."""
 
 
 def restore_all(
@@ -55,6 +61,7 @@ def restore_all(
     """One outcome for each item, in their order. `cluster` is a dask scheduler's address."""
     if plan.method or not any(is_saved_work(item.path) for item in items):
         make_settings(method_named(plan.method or DEFAULT_METHOD).module.Settings, plan.settings)  # Fail once, now.
+    plan = replace(plan, folder=plan.folder.absolute())
     plan.folder.mkdir(parents=True, exist_ok=True)
     if cluster:
         return list(_on_cluster(items, plan, cluster, progress))
@@ -84,32 +91,44 @@ def restore_all(
 def restore_one(item: Item, plan: Plan, progress: Progress = SILENT) -> Outcome:
     """Whatever goes wrong with one scan is its outcome, and stops no other."""
     started = time.monotonic()
+    assumed: list[str] = []
     try:
-        cube, mask, method, settings, context = _prepared(item, plan, progress.part(0, 0.1))
+        cube, mask, method, settings, context = _prepared(item, plan, assumed.append, progress.part(0, 0.1))
+        assumed += cube.notes
         out = Outputs(plan.folder / f"{item.name}{RESTORED}.hdr", inputs=[item.mask] if item.mask else [])
         percent = round(100 * float(mask.mean()), 2)
         if not plan.again and _is_done(out, cube, mask, method, settings):
-            return Outcome(item, "skipped", out.header.name, percent)
+            return Outcome(item, "skipped", out.header.name, percent, assumed=tuple(assumed))
         restore_to_file(cube, mask, out, method, settings, context=context, progress=progress.part(0.1, 1))
     except Cancelled:
         raise
     except MoldRestoreError as error:
-        return Outcome(item, "failed", str(error))
+        return Outcome(item, "failed", str(error), assumed=tuple(assumed))
     except Exception as error:
         return Outcome(item, "failed", f"{type(error).__name__}: {error}")
-    return Outcome(item, "restored", out.header.name, percent, round(time.monotonic() - started, 1))
+    return Outcome(item, "restored", out.header.name, percent, round(time.monotonic() - started, 1), tuple(assumed))
 
 
-def _prepared(item: Item, plan: Plan, progress: Progress) -> tuple[Cube, np.ndarray, str, dict[str, Any], Context]:
+def _prepared(
+    item: Item, plan: Plan, warn: Callable[[str], object], progress: Progress
+) -> tuple[Cube, np.ndarray, str, dict[str, Any], Context]:
     if is_saved_work(item.path):
-        work = load_work(item.path, warn=lambda about_its_result: None, progress=progress)
+        work = load_handwork(item.path, warn=warn, progress=progress)
+        _refuse_raw(item.path, work.cube)
         work.method = plan.method or work.method
         context = Context(work.record, work.regions, to_text(mask_origin(work.marking)))
         return work.cube, work.marking.mask, work.method, {**work.chosen_settings, **plan.settings}, context
     cube = open_cube(item.path, progress=progress, **plan.opening)
     if item.mask is None:
         raise MoldRestoreError(f"No mask or saved work was found. Put {item.name}.mask.png beside it, or use --masks.")
-    return cube, read_mask(item.mask, cube.size), plan.method or DEFAULT_METHOD, dict(plan.settings), Context()
+    mask = read_mask(item.mask, cube, mold_is=plan.mold_is)
+    return cube, mask, plan.method or DEFAULT_METHOD, dict(plan.settings), Context()
+
+
+def _refuse_raw(work: Path, cube: Cube) -> None:
+    """Saved work opens without references that are broken. Nobody watches a batch, so its note would not be seen."""
+    if cube.source and "references" in cube.source.options.keys() - read_manifest(work).scan.options.keys():
+        raise MoldRestoreError(f"{cube.notes[-1]} Mend the reference, or open the work and save it as it is.")
 
 
 def _is_done(out: Outputs, cube: Cube, mask: np.ndarray, method: str, settings: Mapping[str, Any]) -> bool:
@@ -118,17 +137,19 @@ def _is_done(out: Outputs, cube: Cube, mask: np.ndarray, method: str, settings: 
         recipe = read_recipe(out.recipe)
     except MoldRestoreError:
         return False
-    if not _same_scan(recipe, cube, out.recipe.stat().st_mtime):
-        if cube.source and recipe.source.absolute_path != full_path(cube.source.path).as_posix():
+    in_place = _lies_where_it_did(recipe, cube, out.recipe.parent.resolve())
+    untouched = in_place and _is_untouched(recipe, cube, out.recipe.stat().st_mtime)
+    if not untouched and checksums(cube) != recipe.source.checksums:
+        if cube.source and not in_place:
             raise MoldRestoreError(f"{out.header} was made from another scan. Use another folder, or --again.")
         return False
-    kind = method_named(method).module.Settings
+    kind, sent = method_named(method).module.Settings, link_to(cube, out.recipe.parent, Checksums(()), to_send=True)
     try:
         with reading(out.recipe, WHAT):
             return (
                 recipe.method == method
                 and asdict(make_settings(kind, recipe.settings)) == asdict(make_settings(kind, settings))
-                and (cube.source is None or recipe.source.options == cube.source.options)
+                and (cube.source is None or recipe.source.options in (cube.source.options, sent.options))
                 and np.array_equal(from_text(recipe.mask_png, cube.size, bool), mask)
                 and open_cube(out.header).shape == cube.shape
             )
@@ -136,15 +157,23 @@ def _is_done(out: Outputs, cube: Cube, mask: np.ndarray, method: str, settings: 
         return False
 
 
-def _same_scan(recipe: Recipe, cube: Cube, made: float) -> bool:
-    """Files that lie where they did and have not been touched since are not hashed again."""
-    saved = recipe.source.checksums
-    if cube.source and has_files(cube) and recipe.source.absolute_path == full_path(cube.source.path).as_posix():
-        states = [path.stat() for path in (*cube.source.data_files, *cube.source.other_files)]
-        none_gone = len(states) == len(saved.data_files) + len(saved.other_files)
-        if none_gone and all(max(state.st_mtime, state.st_ctime) < made for state in states):
-            return True
-    return checksums(cube) == saved
+def _lies_where_it_did(recipe: Recipe, cube: Cube, folder: Path) -> bool:
+    link = recipe.source
+    if not (cube.source and has_files(cube) and link.path):
+        return False
+    return unveiled(link.absolute_path or link.path, folder) == [full_path(cube.source.path)]
+
+
+def _is_untouched(recipe: Recipe, cube: Cube, made: float) -> bool:
+    """Files that have not been touched since are not hashed again."""
+    assert cube.source is not None
+    saved, states = (
+        recipe.source.checksums,
+        [path.stat() for path in (*cube.source.data_files, *cube.source.other_files)],
+    )
+    none_gone = len(states) == len(saved.data_files) + len(saved.other_files)
+    older = all(max(state.st_mtime, state.st_ctime) < made for state in states)
+    return none_gone and older and recipe.source.key in (None, scan_key(cube))
 
 
 def _on_cluster(items: Sequence[Item], plan: Plan, address: str, progress: Progress) -> Iterator[Outcome]:
@@ -158,8 +187,7 @@ def _on_cluster(items: Sequence[Item], plan: Plan, address: str, progress: Progr
     except (OSError, ValueError) as error:
         raise MoldRestoreError(f"The cluster at {address} does not answer ({error}). Check its address.") from error
     with client:
-        shared = replace(plan, folder=plan.folder.absolute())
-        futures = [client.submit(restore_one, item, shared, pure=False) for item in items]
+        futures = [client.submit(restore_one, item, plan, pure=False) for item in items]
         for item, future in zip(progress.over(items, "Restoring on the cluster"), futures, strict=True):
             try:
                 yield future.result()

@@ -8,12 +8,13 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..errors import MoldRestoreError
+from ..formats.arrays.containers import is_container
 from ..formats.images import IMAGE_SUFFIXES, is_tiff
 from ..formats.opening import headers_in
 from ..formats.pairs import header_of, scan_name, visible_files
 from ..formats.stacks.names import MASK_ENDINGS
 from ..formats.stacks.table import bands_in
-from .link import places_of
+from .link import Link, places_of
 from .outputs import Outputs
 from .saved import SUFFIX, is_saved_work, read_manifest
 
@@ -28,17 +29,26 @@ class Item:
     path: Path
     """A scan, or saved work."""
     mask: Path | None = None
+    source: str = ""
+    """Its path within the folder that was searched, or else its name."""
 
 
 def collect(paths: Iterable[Path | str], masks: Path | None = None) -> list[Item]:
-    """The scans and saved work at these paths, searching folders. Saved work takes the place of its scan."""
+    """The scans and saved work at these paths, searching folders. Work on a whole scan takes its place."""
     places = [Path(os.path.normpath(Path(path).absolute())) for path in paths]
-    found = list(dict.fromkeys(scan for place in places for scan in _scans_at(place, masks)))
-    covered = {scan for path in found if is_saved_work(path) for scan in _scan_of(path)}
-    found = [path for path in found if path.resolve() not in covered]
+    sources = {
+        scan: scan.relative_to(place).as_posix() if place in scan.parents else scan.name
+        for place in places
+        for scan in _scans_at(place, masks)
+    }
+    links = {path: link for path in sources if is_saved_work(path) and (link := _link_in(path))}
+    details = {path for path, link in links.items() if "detail" in link.options}
+    covered = {scan.resolve() for path in links.keys() - details for scan in places_of(links[path], path)[:1]}
+    found = [path for path in sources if path.resolve() not in covered]
     if not found:
         raise MoldRestoreError("No scans or saved work were found there.")
-    names = [_name(path) for path in found]
+    taken = {_name(path).casefold() for path in found if path not in details}
+    names = [_name(path) + "_detail" * (path in details and _name(path).casefold() in taken) for path in found]
     counts = Counter(name.casefold() for name in names)
     items: dict[str, Item] = {}
     for path, name in zip(found, names, strict=True):
@@ -47,7 +57,7 @@ def collect(paths: Iterable[Path | str], masks: Path | None = None) -> list[Item
         mask = None if is_saved_work(path) else _mask_for(path, name, own, masks)
         while own.casefold() in items:
             own += "_2"
-        items[own.casefold()] = Item(own, path, mask)
+        items[own.casefold()] = Item(own, path, mask, sources[path])
     return list(items.values())
 
 
@@ -68,21 +78,22 @@ def _scans_at(path: Path, masks: Path | None) -> Iterator[Path]:
         yield path
         return
     yield from scans
-    # Nothing cheap tells a stack from a photograph, but only a stack has a mask.
-    yield from (file for file in files if is_tiff(file) and _mask_for(file, file.stem, file.stem, masks))
+    # Nothing cheap tells a stack from a photograph, but only a stack has a mask. So too with files of arrays.
+    single = (file for file in files if is_tiff(file) or is_container(file))
+    yield from (file for file in single if _mask_for(file, file.stem, file.stem, masks))
     for folder in sorted(path.iterdir()):
         if folder.is_dir() and not folder.is_symlink() and not folder.name.startswith("."):
             yield from _scans_at(folder, masks)
 
 
-def _scan_of(work: Path) -> list[Path]:
+def _link_in(work: Path) -> Link | None:
     with suppress(MoldRestoreError):  # A damaged file fails later, in its own row.
-        return [path.resolve() for path in places_of(read_manifest(work).scan, work)[:1]]
-    return []
+        return read_manifest(work).scan
+    return None
 
 
 def _name(path: Path) -> str:
-    return path.stem if is_tiff(path) or is_saved_work(path) else scan_name(path)
+    return path.stem if is_tiff(path) or is_container(path) or is_saved_work(path) else scan_name(path)
 
 
 def _mask_for(scan: Path, name: str, own: str, masks: Path | None) -> Path | None:

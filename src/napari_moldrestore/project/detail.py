@@ -7,7 +7,8 @@ import numpy as np
 from ..cube import Cube
 from ..detection.marking import Marking
 from ..spectra.regions import Region
-from .work import Pigments, Work
+from .parts import Pigments
+from .work import Work
 
 
 def to_detail(whole: Work, cube: Cube, corner: tuple[int, int]) -> Work:

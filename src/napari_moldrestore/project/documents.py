@@ -10,15 +10,17 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict
 from datetime import datetime
+from functools import cache
 from pathlib import Path
 from typing import IO, Any, TypeVar
 
 import numpy as np
-from PIL import Image
 from PIL.PngImagePlugin import PngImageFile
-from PIL.TiffImagePlugin import TiffImageFile  # Without it, Pillow would load every format to find this one.
 
 from ..errors import Cancelled, MoldRestoreError
+from ..formats.images import encoded
+from ..formats.png import check_png
+from ..formats.seal import PROGRAM, is_signed
 
 T = TypeVar("T")
 
@@ -35,6 +37,11 @@ def to_json(kind: str, document: Any) -> bytes:
     """A dataclass as a document of this kind."""
     text = json.dumps({"format": _format(kind), "version": VERSION, **asdict(document)}, indent=2, ensure_ascii=False)
     return f"{text}\n".encode(errors="backslashreplace")  # A file name's undecodable byte becomes a JSON escape.
+
+
+def is_document(kind: str, path: Path) -> bool:
+    """Whether a file is or holds such a document, even a damaged one."""
+    return is_signed(path, f'"format": "{_format(kind)}"')
 
 
 def from_json(kind: str, schema: type[T], file: IO[bytes]) -> T:
@@ -54,10 +61,10 @@ def from_json(kind: str, schema: type[T], file: IO[bytes]) -> T:
 
 
 def validated(schema: type[T], values: Any) -> T:
-    from pydantic import TypeAdapter, ValidationError  # Slow to import, and writing does without it.
+    from pydantic import ValidationError  # Slow to import, and writing does without it.
 
     try:
-        return TypeAdapter(schema).validate_python(values)
+        return _adapter(schema).validate_python(values)  # type: ignore[arg-type]
     except ValidationError as error:
         first = error.errors()[0]
         raise ValueError(f"{'.'.join(map(str, first['loc']))}: {first['msg']}") from None
@@ -84,12 +91,7 @@ def reading(path: Path, what: str) -> Iterator[None]:
 
 def to_image(array: np.ndarray) -> bytes:
     """A boolean or uint8 map as PNG, or a float32 one as TIFF."""
-    file = io.BytesIO()
-    if array.dtype.kind == "f":
-        Image.fromarray(array).save(file, TiffImageFile.format, compression="tiff_adobe_deflate")
-    else:
-        Image.fromarray(array).save(file, "PNG", compress_level=3)
-    return file.getvalue()
+    return encoded(array, tiff=array.dtype.kind == "f")
 
 
 def from_image(file: IO[bytes], size: tuple[int, int], dtype: type) -> np.ndarray:
@@ -106,6 +108,8 @@ def from_image(file: IO[bytes], size: tuple[int, int], dtype: type) -> np.ndarra
     else:
         with PngImageFile(file) as image:
             if (image.height, image.width) == size and len(image.getbands()) == 1:
+                file.seek(0)
+                check_png(file.read(4 * size[0] * size[1] + LARGEST_JSON_BYTES))
                 return np.asarray(image).astype(dtype)
     raise ValueError(f"it holds an image that is not a map of {size[0]} x {size[1]} pixels")
 
@@ -123,9 +127,16 @@ def now() -> str:
     return datetime.now().astimezone().isoformat(timespec="seconds")
 
 
+@cache
+def _adapter(schema: Any) -> Any:
+    from pydantic import TypeAdapter
+
+    return TypeAdapter(schema)
+
+
 class _Newer(Exception):
     pass
 
 
 def _format(kind: str) -> str:
-    return f"napari-moldrestore {kind}"
+    return f"{PROGRAM} {kind}"

@@ -13,8 +13,8 @@ from ..progress import SILENT, Progress
 from ..restoration.result import Restoration
 from ..spectra.survey import Survey, survey
 from ..tiling import serial_blas
+from .checksums import is_sample
 from .documents import from_text
-from .link import is_sample
 from .mask_origin import LOADED, counts
 from .recipe import Recipe
 

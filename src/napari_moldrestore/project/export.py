@@ -8,6 +8,7 @@ from ..formats.folders import new_folder, unused_name
 from ..progress import SILENT, Progress
 from ..restoration.result import Restoration
 from ..spectra.figure import write_curves
+from .checksums import checksums, has_files
 from .documents import to_text
 from .dossier import gather
 from .mask_origin import mask_origin
@@ -28,6 +29,8 @@ def export(work: Work, folder: Path | str, *, progress: Progress = SILENT) -> Re
     result, check = work.restoration, work.self_check
     assert result is not None
     with new_folder(Path(folder)) as draft:
+        _check_source(result, progress.part(0, 0.05))
+        progress = progress.part(0.05, 1)
         if result.draft:
             result, check, progress = in_full(result, progress.part(0, 0.4)), None, progress.part(0.4, 1)
         verdict = check or checked(result, progress.part(0, 0.1))
@@ -42,8 +45,15 @@ def export(work: Work, folder: Path | str, *, progress: Progress = SILENT) -> Re
             write(draft, dossier)
         progress.update(0.95, "Writing the report")
         write_report(draft / REPORT, dossier, verdict, "restored.recipe.json")
+        _check_source(result, progress.part(1, 1))
         progress.check()
     return result
+
+
+def _check_source(result: Restoration, progress: Progress) -> None:
+    """Before the long work, and again after it, since the pictures are drawn from the scan's files."""
+    if has_files(result.before):
+        checksums(result.before, progress)
 
 
 def unused_folder(parent: Path, work: Work) -> Path:

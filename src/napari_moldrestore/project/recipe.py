@@ -28,6 +28,7 @@ from .checksums import checksums, checksums_alongside
 from .documents import from_json, now, reading, to_image, to_json, to_text
 from .link import Link, findable, link_to
 from .outputs import Outputs
+from .privacy import without_folders
 from .record import Record
 
 LABEL = "Virtual restoration: the pixels under the mold mask are predicted and not measured"
@@ -62,11 +63,22 @@ class Recipe:
     context: Context
     mask_png: str
     unmatched_png: str | None
+    assumed: tuple[str, ...] = ()
+    """What was assumed about the scan when it was opened."""
 
 
 def read_recipe(path: Path) -> Recipe:
     with reading(path, WHAT), path.open("rb") as file:
-        return from_json("recipe", Recipe, file)
+        recipe = from_json("recipe", Recipe, file)
+        if not recipe.source.checksums.data_files:
+            raise ValueError("it has no checksum of its scan")
+        return recipe
+
+
+def assumed_about(cube: Cube) -> tuple[str, ...]:
+    """The scan's notes, fit to be sent."""
+    files = [cube.source.path, *cube.source.stamps] if cube.source and cube.source.data_files else []
+    return tuple(without_folders(note, files) for note in cube.notes)
 
 
 def restore_to_file(
@@ -103,7 +115,7 @@ def save_restoration(
     source = findable(result.before, out.header, progress.part(0, 0.2))
     recipe = Recipe(
         created=now(),
-        source=link_to(source, out.header.parent, checksums(source, progress.part(0.2, 0.3))),
+        source=link_to(source, out.header.parent, checksums(source, progress.part(0.2, 0.3)), to_send=True),
         method=result.method,
         settings=asdict(result.settings),
         versions=_versions(result.method),
@@ -112,6 +124,7 @@ def save_restoration(
         context=context or Context(),
         mask_png=to_text(result.mask),
         unmatched_png=None if result.unmatched is None else to_text(result.unmatched),
+        assumed=assumed_about(result.before),
     )
     small = {out.recipe: to_json("recipe", recipe)}
     if not is_input(out.mask, out.inputs):

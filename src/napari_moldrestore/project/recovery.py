@@ -9,20 +9,29 @@ from pathlib import Path
 
 from ..cube import Cube
 from ..errors import MoldRestoreError
+from ..formats.pairs import full_path
 from ..progress import SILENT, Progress
-from .autosave import RESULT_SUFFIX, Autosaved, autosave_folder, scan_key
+from .autosave import RESULT_SUFFIX, Autosaved, autosave_folder
+from .checksums import scan_key
 from .detail import to_whole
 from .link import Link, ScanMissing, find_scan
 from .saved import SUFFIX, add_result, read_handwork, read_manifest
 from .work import Work
 
 KEEP_RESULTS_DAYS = 30
-LATEST = 8
+LATEST, SEARCHED = 8, 100
 
 
 def autosaved(cube: Cube) -> list[Autosaved]:
-    """The work that is kept for this scan, newest first."""
-    return [Autosaved(path, saved, _summary(path, cube.name)) for saved, path in _kept_in(scan_key(cube))]
+    """The work that is kept for this scan, newest first. That includes recent work on an earlier state of its file."""
+    key = scan_key(cube)
+    found = [Autosaved(path, saved, _summary(path, cube.name)) for saved, path in _kept_in(key)]
+    place = cube.source and full_path(cube.source.path).as_posix()
+    for saved, path in _kept_in("*")[:SEARCHED] if place else ():
+        with suppress(MoldRestoreError):
+            if path.parent.name != key and read_manifest(path).scan.absolute_path == place:
+                found.append(Autosaved(path, saved, f"{_summary(path, cube.name)}, but the scan has changed since"))
+    return sorted(found, key=lambda kept: kept.saved, reverse=True)
 
 
 def latest() -> list[Autosaved]:
@@ -44,11 +53,11 @@ def recover(kept: Autosaved, opened: Work | None, warn: Callable[[str], object],
     cube, truth = (opened.cube, opened.truth) if opened else (_scan_of(kept, manifest.scan), None)
     if manifest.scan.kind == "layer" and (corners := manifest.scan.options.get("detail")):
         top, left, bottom, right = corners
-        part = read_handwork(kept.path, manifest, cube.crop((slice(top, bottom), slice(left, right))))
+        part = read_handwork(kept.path, manifest, cube.crop((slice(top, bottom), slice(left, right))), warn)
         return to_whole(part, Work(cube), (top, left))
     if cube.source and manifest.scan.kind != "layer" and manifest.scan.options != cube.source.options:
         cube, truth = find_scan(manifest.scan, kept.path, cube.source.path, accept_changed=True)
-    work = read_handwork(kept.path, manifest, cube)
+    work = read_handwork(kept.path, manifest, cube, warn)
     work.truth = truth
     if kept.result_path.exists():
         add_result(work, kept.result_path, warn, progress)
@@ -77,6 +86,7 @@ def _scan_of(kept: Autosaved, link: Link) -> Cube:
         cube, _ = find_scan(link, kept.path, accept_changed=True)  # Its folder's name stands in for a checksum.
         if scan_key(cube) == kept.path.parent.name:
             return cube
+        raise MoldRestoreError(f"{link.absolute_path} has changed since. Open it, to put this work on it all the same.")
     raise MoldRestoreError(
         f"The scan {link.name} is no longer at {link.absolute_path}. Open it where it is, to get this work back."
     )

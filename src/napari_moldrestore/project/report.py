@@ -15,6 +15,7 @@ from ..evaluation.maps import RAMP, UNMATCHED
 from ..evaluation.self_check import SelfCheck, check_on_painting
 from ..formats.atomic import atomic
 from ..formats.guard import refuse_source
+from ..formats.seal import BLANK, is_sealed, is_signed, refuse_foreign, sealed
 from ..progress import SILENT, Progress
 from ..restoration.registry import METHODS
 from ..restoration.result import Restoration
@@ -22,7 +23,7 @@ from ..spectra.figure import draw_figure
 from .documents import reading, validated
 from .dossier import Dossier, fitted, gather, to_8_bit
 from .mask_origin import counts
-from .recipe import WHAT
+from .recipe import WHAT, assumed_about
 from .replay import open_recipe, restoration_of
 
 LONGEST_SIDE = 1600
@@ -42,6 +43,7 @@ def report(
         raise MoldRestoreError(f"The report is a web page, so {out} must end in .html.")
     opened = open_recipe(recipe, scan, progress=progress.part(0, 0.15))
     refuse_source(opened.cube, out)
+    refuse_foreign(out, _is_own)
     context = replace(opened.recipe.context, record=replace(opened.recipe.context.record, **record))
     opened.image(context.mask_origin_png, np.uint8)
     with reading(opened.path, WHAT):
@@ -75,6 +77,7 @@ def write_report(path: Path, dossier: Dossier, verdict: SelfCheck | str, recipe_
         recipe_name=recipe_name,
         record=record,
         cube=result.before,
+        assumed=assumed_about(result.before),
         method=METHODS[result.method],
         citations=list(dict.fromkeys(filter(None, (METHODS[name].citation for name in (result.method, *PAPERS))))),
         settings=[(item.metadata["label"], getattr(result.settings, item.name)) for item in fields(result.settings)],
@@ -90,9 +93,16 @@ def write_report(path: Path, dossier: Dossier, verdict: SelfCheck | str, recipe_
         origins=counts(dossier.origin),
         spectra=_spectra(dossier),
         verdict=verdict,
+        seal=BLANK,
     )
     with atomic(path) as draft:
-        draft.write_text(page, encoding="utf-8", errors="replace")
+        draft.write_bytes(sealed(page.encode(errors="replace")))
+
+
+def _is_own(path: Path) -> bool:
+    """Version 0.1.0 sealed nothing, so its reports are known by a heading."""
+    older = is_signed(path, "<h2>The source, and how to repeat this</h2>") and not is_signed(path, 'name="generator"')
+    return older or is_sealed(path)
 
 
 def _embedded(picture: np.ndarray, longest: int = LONGEST_SIDE) -> str:

@@ -3,30 +3,32 @@
 import os
 import warnings
 import zipfile
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from ..cube import Cube
-from ..detection.marking import IMAGES, Marking
+from ..detection.marking import IMAGES, Marking, MaskSettings
 from ..errors import Cancelled, MoldRestoreError
-from ..formats.atomic import atomic
+from ..formats.atomic import atomic, refuse_unwritable
 from ..formats.guard import refuse_source
+from ..formats.seal import refuse_foreign
 from ..progress import SILENT, Progress
 from ..restoration.method import CommonSettings
-from ..restoration.registry import method_named
+from ..restoration.registry import DEFAULT_METHOD
 from ..settings import make_settings
 from ..spectra.regions import Region
-from .checksums import checksums
-from .documents import from_image, from_json, now, reading, to_image, to_json
+from .checksums import Checksums, checksums_regardless
+from .documents import from_image, from_json, is_document, now, reading, to_image, to_json, validated
 from .link import Link, ScanMissing, find_scan, findable, link_to
+from .parts import Pigments
 from .record import Record
 from .saved_result import has_result, read_result, write_result
-from .work import Pigments, Work
+from .work import Work
 
 SUFFIX = ".moldwork"
 WHAT = "saved work"
@@ -41,29 +43,46 @@ class Manifest:
     size: tuple[int, int]
     mask_pixels: int
     """Only to tell one file from another without reading its images."""
-    marking: dict[str, Any]
-    method: str
-    settings: dict[str, dict[str, Any]]
-    split_nm: float
-    regions: tuple[Region, ...]
-    pigment_names: tuple[str, ...] | None
-    record: Record
+    marking: Any = None
+    method: Any = DEFAULT_METHOD
+    settings: Any = field(default_factory=dict)
+    split_nm: Any = CommonSettings.split_nm
+    regions: Any = ()
+    pigment_names: Any = None
+    record: Any = field(default_factory=dict)
+    """These are checked one by one as they are taken up, so that a bad one does not lock the handwork up."""
 
 
 def is_saved_work(path: Path) -> bool:
     return path.suffix.lower() == SUFFIX
 
 
-def save_work(work: Work, path: Path | str, *, progress: Progress = SILENT) -> None:
-    """Write everything but the scan. Only a scan that has no file of its own is copied, beside the work."""
+def save_work(
+    work: Work, path: Path | str, *, warn: Callable[[str], object] = warnings.warn, progress: Progress = SILENT
+) -> None:
+    """Write everything but the scan. Only a scan that has no file of its own is copied, beside the work.
+
+    The handwork is saved whatever has become of the scan. A result that it no longer vouches for is left out with
+    a `warn`.
+    """
     path = Path(path)
     refuse_source(work.cube, path)
-    scan = findable(work.cube, path, progress.part(0, 0.3))
-    found = checksums(scan, progress.part(0.3, 0.6))
+    refuse_unwritable(path)
+    refuse_foreign(path, lambda path: is_document("work", path))
+    try:
+        scan = findable(work.cube, path, progress.part(0, 0.3))
+        found, vouched = checksums_regardless(scan, progress.part(0.3, 0.6))
+        fault = "The result was left out, because the scan has moved or changed." if work.restoration else ""
+    except Cancelled:
+        raise
+    except Exception as error:  # A layer may be read from anywhere, and fail in any way.
+        scan, found, vouched, fault = work.cube, Checksums(()), False, f"The scan could not be copied. {error}"
     with new_archive(path) as archive:
         write_handwork(archive, work, link_to(scan, path.parent, found))
-        if work.restoration:
+        if work.restoration and vouched:
             write_result(archive, work, found, progress.part(0.6, 1))
+    if fault and not vouched:
+        warn(fault)
 
 
 def load_work(
@@ -76,14 +95,27 @@ def load_work(
 ) -> Work:
     """Reopen saved work. Raises `ScanMissing` or `ScanChanged`, after which `scan` can point to the right one.
 
-    `accept_changed` puts the handwork on a scan that differs. A result that cannot be used is left out with a `warn`.
+    `accept_changed` puts the handwork on a scan that differs. A setting or a result that cannot be used is left out
+    with a `warn`.
     """
-    path = Path(path)
+    work = load_handwork(Path(path), scan, accept_changed=accept_changed, warn=warn, progress=progress.part(0, 0.7))
+    add_result(work, Path(path), warn, progress.part(0.7, 1))
+    return work
+
+
+def load_handwork(
+    path: Path,
+    scan: Path | None = None,
+    *,
+    accept_changed: bool = False,
+    warn: Callable[[str], object],
+    progress: Progress = SILENT,
+) -> Work:
+    """`load_work` without the result."""
     manifest = read_manifest(path)
-    cube, truth = find_scan(manifest.scan, path, scan, accept_changed=accept_changed, progress=progress.part(0, 0.7))
-    work = read_handwork(path, manifest, cube)
+    cube, truth = find_scan(manifest.scan, path, scan, accept_changed=accept_changed, progress=progress)
+    work = read_handwork(path, manifest, cube, warn)
     work.truth = truth
-    add_result(work, path, warn, progress.part(0.7, 1))
     return work
 
 
@@ -126,7 +158,7 @@ def read_manifest(path: Path) -> Manifest:
         return from_json("work", Manifest, file)
 
 
-def read_handwork(path: Path, manifest: Manifest, cube: Cube) -> Work:
+def read_handwork(path: Path, manifest: Manifest, cube: Cube, warn: Callable[[str], object]) -> Work:
     if manifest.size != cube.size:
         found, wanted = (" x ".join(map(str, size)) for size in (cube.size, manifest.size))
         raise ScanMissing(f"{cube.name} is {found} pixels, but {path.name} was made on a scan of {wanted}.")
@@ -136,18 +168,49 @@ def read_handwork(path: Path, manifest: Manifest, cube: Cube) -> Work:
             with archive.open(f"{name}.png") as file:
                 return from_image(file, cube.size, np.uint8)
 
-        method_named(manifest.method)
-        make_settings(CommonSettings, {"split_nm": manifest.split_nm})
-        for method, chosen in manifest.settings.items():
-            make_settings(method_named(method).module.Settings, chosen)
         marks = {name: image(f"marking/{name}") for name in IMAGES}
-        work = Work(cube, Marking.from_state(marks, manifest.marking))
-        if manifest.pigment_names is not None:
-            work.pigments = Pigments(image("pigments"), manifest.pigment_names)
-        if "shapes.png" in archive.namelist():
-            work.shapes = image("shapes")
-    work.method, work.settings, work.split_nm = manifest.method, manifest.settings, manifest.split_nm
-    work.regions, work.record = manifest.regions, manifest.record
+        pigments = None if manifest.pigment_names is None else image("pigments")
+        shapes = image("shapes") if "shapes.png" in archive.namelist() else None
+
+    @contextmanager
+    def or_without(what: str) -> Iterator[None]:
+        try:
+            yield
+        except (MoldRestoreError, ValueError, TypeError, LookupError, ArithmeticError) as error:
+            warn(f"The saved {what} could not be used, and was left out. {str(error).rstrip('.')}.")
+
+    def entries(values: Any, what: str) -> Iterable[tuple[str, Any]]:
+        with or_without(what):
+            return dict(values).items()
+        return ()
+
+    state, settings = dict(entries(manifest.marking, "state of the mask")), {}
+    for name, value in entries(state.get("settings", {}), "settings of the mask"):
+        with or_without(f"setting '{name}'"):
+            make_settings(MaskSettings, {name: value})
+            settings[name] = value
+    work = Work(cube, Marking.from_state(marks, {"settings": settings, "outdated": state.get("outdated", False)}))
+    work.shapes = shapes
+    if pigments is not None:
+        work.pigments = Pigments(pigments, tuple(f"Pigment {label + 1}" for label in range(pigments.max())))
+        with or_without("list of pigments"):
+            work.pigments = Pigments(pigments, manifest.pigment_names)
+    for name in ("method", "split_nm"):
+        with or_without(f"setting '{name}'"):
+            setattr(work, name, getattr(manifest, name))
+    for method, chosen in entries(manifest.settings, "settings"):
+        for name, value in entries(chosen, f"settings of {method}"):
+            with or_without(f"setting '{name}' of {method}"):
+                work.settings = {**work.settings, method: {**work.settings.get(method, {}), name: value}}
+    regions = []
+    with or_without("list of regions"):
+        for region in manifest.regions:
+            with or_without("region"):
+                regions.append(validated(Region, region))
+    work.regions = tuple(regions)
+    for name, value in entries(manifest.record, "record"):
+        with or_without(f"'{name}' of the record"):
+            work.record = validated(Record, {**asdict(work.record), name: value})
     return work
 
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Mapping
 from copy import copy
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -13,10 +13,10 @@ from psygnal import Signal
 
 from ..cube import Cube
 from ..detection.marking import Marking
-from ..errors import MoldRestoreError
 from ..restoration.method import CommonSettings
 from ..restoration.registry import DEFAULT_METHOD
 from ..restoration.result import Restoration
+from .parts import Pigments, checked
 from .record import Record
 
 if TYPE_CHECKING:
@@ -25,27 +25,19 @@ if TYPE_CHECKING:
     from ..spectra.regions import Region
 
 
-@dataclass(frozen=True, eq=False)
-class Pigments:
-    """The pigment classes that the user painted."""
-
-    labels: np.ndarray
-    """(rows, columns) uint8: 0 for none, 1 for the first name, and so on."""
-    names: tuple[str, ...] = ()
-
-
 class Work:
     """A scan with its marks, settings, regions, notes and result.
 
-    Assigning to an attribute emits `changed` with its name, and every edit of the marking emits "marking".
+    Assigning to an attribute checks the value, so that whatever is saved can be opened again. It then emits `changed`
+    with the name, and every edit of the marking emits "marking".
     So replace a value, and never change it in place: a `snapshot` relies on that too.
     """
 
     changed = Signal(str)
 
     method: str = DEFAULT_METHOD
-    settings: Mapping[str, Mapping[str, Any]] = {}
-    """Each method's settings that the user chose, as JSON values. The split wavelength is shared, and not here."""
+    settings: Mapping[str, Mapping[str, Any]]
+    """Each method's settings that the user chose. The split wavelength is shared, and not here."""
     split_nm: float = CommonSettings.split_nm
     regions: tuple[Region, ...] = ()
     pigments: Pigments | None = None
@@ -61,16 +53,20 @@ class Work:
         self.cube = cube
         self.truth = truth
         self.marking = marking or Marking(cube.size)
-        self.marking.changed.connect(self._marking_changed)
+        self.settings = {}
 
     def __setattr__(self, name: str, value: Any) -> None:
-        if name == "cube" and value.size != getattr(self, "cube", value).size:
-            raise MoldRestoreError("The marks were made for a scan of another size. Open this one as a new scan.")
+        if name == "changed":  # psygnal stores its signal on first use.
+            return super().__setattr__(name, value)
+        value = checked(name, value, self.cube.size if "cube" in vars(self) else None)
         if name == "restoration":
             super().__setattr__("self_check", None)
+        if name == "marking":
+            if "marking" in vars(self):
+                self.marking.changed.disconnect(self._marking_changed)
+            value.changed.connect(self._marking_changed)
         super().__setattr__(name, value)
-        if name != "changed":  # psygnal stores its signal on first use.
-            self.changed.emit(name)
+        self.changed.emit(name)
 
     def snapshot(self) -> Self:
         """The work as it stands now, for another thread to read while the user goes on. It copies no image."""

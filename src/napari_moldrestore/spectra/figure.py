@@ -11,6 +11,7 @@ import numpy as np
 
 from ..errors import MoldRestoreError
 from ..formats.atomic import atomic
+from ..formats.seal import PROGRAM, is_signed, refuse_foreign
 from ..formats.tables import write_csv
 from .clearing import Clearing
 from .curves import WHOLE_RANGE, Curve
@@ -86,8 +87,9 @@ def save_figure(path: Path | str, figure: Figure) -> None:
 
     if Path(path).suffix.lower() not in FIGURE_SUFFIXES:
         raise MoldRestoreError(f"{path} is not a kind of figure. End the name with {', '.join(FIGURE_SUFFIXES)}.")
+    refuse_foreign(Path(path), lambda path: is_signed(path, f"{PROGRAM} figure"))
     with atomic(path) as draft, rc_context({"svg.fonttype": "none"}):
-        figure.savefig(draft, dpi=300)
+        figure.savefig(draft, dpi=300, metadata={"Creator": f"{PROGRAM} figure"})
 
 
 def write_curves(

@@ -238,3 +238,13 @@ def test_shortcuts_work(user, step, marking, stains):
     assert step.tools.in_hand == "Erase"
     press(user, Qt.Key.Key_O, SHIFT)
     assert user.session.layers.get("mask").colormap.map(1)[3] == 0
+
+
+def test_a_mask_that_is_inside_out_is_asked_about(user, marking, stains, tmp_path):
+    Image.fromarray(~stains).save(tmp_path / "mask.png")
+    user.click("Settings and files")
+    user.answer(tmp_path / "mask.png", None, tmp_path / "mask.png", "The mold is black")
+    user.click("Load mask…")
+    assert not marking.mask.any()
+    user.click("Load mask…")
+    assert np.array_equal(marking.mask, stains)

@@ -7,6 +7,7 @@ from pathlib import Path
 from ...cube import Cube, Source
 from ...progress import Progress
 from ..wavelengths import Given
+from .first_version import in_first_order
 from .planes import Treatment, stacked
 from .table import table_of
 from .tags import plane_of
@@ -34,7 +35,8 @@ def read_folder(
         left_out[row.left_out].append(row.name)
     notes = [f"Left out ({why}): {_some(names)}." for why, names in left_out.items() if why]
     options = {"pictures": bands, **stack.options}
-    source = Source(folder, tuple(paths), table.lists, options=options, pictures=tuple(table.rows))
+    leading = in_first_order([folder / row.name for row in table.rows])[0]
+    source = Source(folder, tuple(paths), table.lists, options=options, pictures=tuple(table.rows), leading=leading)
     return stack.cube(list(bands.values()), folder.name, [*notes, table.note], source)
 
 

@@ -7,7 +7,7 @@ from qtpy.QtCore import QSignalBlocker, Qt
 from qtpy.QtWidgets import QListWidget, QListWidgetItem
 
 from ...evaluation.trials import colour_of
-from ...project.work import Pigments
+from ...project.parts import Pigments
 from .. import dialogs
 from ..session import Session
 from ..step import Step

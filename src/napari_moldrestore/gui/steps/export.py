@@ -46,7 +46,7 @@ class ExportStep(Step):
         self.outcome = column(self.where, row(read, browse))
         self.save = self.button(
             "Save work…",
-            "Keep your marks, settings, regions, notes and result in one file, to go on later or to hand over.",
+            "Keep your marks, settings, regions, notes and result in one file, to go on later.",
             lambda: save_work_as(session),
         )
         reopen = self.button("Open work…", "Take up saved work. You can also drop it on the window.", self._reopen)

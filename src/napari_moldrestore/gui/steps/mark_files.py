@@ -13,7 +13,7 @@ from ..step import Step
 from ..widgets import column, row
 
 SUFFIXES = (".png", ".tif", ".tiff")
-KINDS = "Pictures (*.png *.tif *.tiff);;All files (*)"
+KINDS = "Pictures (*.png *.tif *.tiff *.jpg *.jpeg);;All files (*)"
 
 
 class MarkFiles:
@@ -36,7 +36,7 @@ class MarkFiles:
         )
         load_mask = step.button(
             "Load mask…",
-            "Use a mask from a picture, in which all but black is mold. Undo brings yours back",
+            "Use a mask from a picture, in which the mold is painted in. Undo brings yours back",
             lambda: self._load("mask", masks.read_mask, step.work.marking.load_mask),
         )
         self.widget = column(row(load_marks, self._save_marks), row(load_mask, self._save_mask))
@@ -59,6 +59,17 @@ class MarkFiles:
             )
 
     def _load(self, what: str, read: Callable[..., np.ndarray], take: Callable[[Any], None]) -> None:
-        size = self._step.work.cube.size
-        if path := dialogs.choose_file(self._step, f"Load the {what}", KINDS):
-            self._step.session.jobs.run(f"Loading the {what}", lambda progress: read(path, size), take)
+        session, cube = self._step.session, self._step.work.cube
+        if (path := dialogs.choose_file(self._step, f"Load the {what}", KINDS)) is None:
+            return
+
+        def load(**answer: str) -> None:
+            session.jobs.run(f"Loading the {what}", lambda progress: read(path, cube, **answer), take, on_error=failed)
+
+        def failed(error: Exception) -> None:
+            if not isinstance(error, masks.UnclearMask):
+                session.report(error)
+            elif chosen := dialogs.ask(self._step, error.doubt, *error.answers):
+                load(mold_is=error.answers[chosen])
+
+        load()

@@ -11,8 +11,8 @@ from ...formats.origin import Origin
 from ...formats.questions import Undecided
 from ...formats.wavelengths import MissingWavelengths
 from ...progress import Progress
+from ...project.checksums import is_sample
 from ...project.detail import to_detail, to_whole
-from ...project.link import is_sample
 from ...project.work import Work
 from ...sample import make_sample
 from ..session import Session
