@@ -173,8 +173,13 @@ def test_scribbles_that_are_or_were_a_jpeg(tmp_path, image, quality, name):
     assert not (found + STROKES == 3).any()
 
 
+def test_other_lossy_formats_lose_their_ripples_too(tmp_path):
+    painted(SPOTS, 0, 255).save(tmp_path / "m.webp", quality=70)
+    np.testing.assert_array_equal(read_mask(tmp_path / "m.webp", SPOTS.shape), SPOTS)
+
+
 def test_labels_and_soft_edges_count_however_faint(tmp_path):
-    soft = np.asarray(painted(SPOTS, 0, 255).filter(ImageFilter.BoxBlur(1)))
+    soft = np.asarray(painted(SPOTS, 0, 255).filter(ImageFilter.GaussianBlur(2)))
     for labels in (soft, np.array([0, 1, 255], "u1")[STROKES], np.array([0, 1, 2], "u2")[STROKES]):
         tifffile.imwrite(tmp_path / "m.tif", labels)
         np.testing.assert_array_equal(read_mask(tmp_path / "m.tif", SPOTS.shape), labels > 0)
@@ -207,6 +212,7 @@ def test_imagej_s_lookup_tables_only_colour_the_numbers(tmp_path, read, values):
         (painted(SPOTS, (255, 255), (255, 0)), "inside out", "black"),
         (painted(SPOTS, 2, 1), "1 on 8%, 2 on 92%", "1"),
         (painted(SPOTS, 127, 255), "label", "255"),
+        (painted(SPOTS, BLUE, RED), "label", "ff0000"),
     ],
 )
 def test_a_doubt_is_put_to_the_user_whose_answer_settles_it(tmp_path, image, cause, answer):

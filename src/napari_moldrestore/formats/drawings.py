@@ -14,6 +14,8 @@ NEUTRAL = 1 / 25
 """The most of it in a typical pixel of a grey ground."""
 RIPPLE = 1 / 5
 """Beside an edge, most of JPEG's ripples stay below this share of the step."""
+PEAKED = 1 / 200
+"""More than this share of ripples are peaks. Labels are level, and a soft edge only falls."""
 TEXTURED = 1 / 4
 """A photograph has more than this share of its pixels in mid-tones that differ from their neighbours."""
 
@@ -46,8 +48,8 @@ def above_ground(level: np.ndarray, *, lossy: bool = False) -> np.ndarray | None
     ground = np.median(level[~strong])
     if ground > top * RIPPLE / 2:
         return None
-    rippled = (level[faint] < top * RIPPLE).mean() > 0.7 and even[faint].mean() < 0.5
-    return strong if lossy or rippled or (ground > 0 and even.mean() < 0.5) or raised.all() else raised
+    rippled = (level[faint] < top * RIPPLE).mean() > 0.7 and _peaks(level)[faint].mean() > PEAKED
+    return strong if lossy or rippled or raised.all() else raised
 
 
 def strokes_in(colours: np.ndarray, *, lossy: bool = False) -> np.ndarray | None:
@@ -75,6 +77,13 @@ def strokes_in(colours: np.ndarray, *, lossy: bool = False) -> np.ndarray | None
 def is_flat(level: np.ndarray) -> bool:
     """Whether it consists of patches of one level, as labels do."""
     return bool(_even(level).mean() > 0.5)
+
+
+def _peaks(level: np.ndarray) -> np.ndarray:
+    """True where a pixel is higher than its four neighbours."""
+    peaks, sides = np.zeros(level.shape, bool), (level[:-2, 1:-1], level[2:, 1:-1], level[1:-1, :-2], level[1:-1, 2:])
+    peaks[1:-1, 1:-1] = level[1:-1, 1:-1] > reduce(np.maximum, sides)
+    return peaks
 
 
 def _even(level: np.ndarray) -> np.ndarray:

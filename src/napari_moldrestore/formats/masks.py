@@ -1,6 +1,7 @@
 """Masks, scribbles and pigment classes in picture files, as we, image editors, ImageJ and ilastik save them."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -42,14 +43,23 @@ class _Picture:
     indices: np.ndarray | None
     lossy: bool
 
-    @property
+    @cached_property
     def is_coloured(self) -> bool:
         return self.colours.shape[2] > 1 and bool(chroma_of(self.colours).max() > self.colours.max() * STROKE)
 
-    @property
+    @cached_property
     def numbers(self) -> np.ndarray:
-        """As a program that writes labels meant them."""
-        return self.colours.max(axis=2) if self.indices is None else self.indices
+        """As a program that writes labels meant them. A colour is the number 0xrrggbb."""
+        if self.indices is not None:
+            return self.indices
+        return self.colours @ np.int32(256) ** np.arange(3)[::-1] if self.by_colour else self.colours.max(axis=2)
+
+    @cached_property
+    def by_colour(self) -> bool:
+        return self.indices is None and self.colours.dtype == np.uint8 and self.is_coloured
+
+    def name(self, label: float) -> str:
+        return f"{int(label):06x}" if self.by_colour else f"{label:g}"
 
 
 def write_mask(path: Path | str, mask: np.ndarray) -> None:
@@ -141,10 +151,10 @@ def _painted(picture: _Picture) -> tuple[np.ndarray, bool]:
         if indices is not None and labels[0] == 0 < labels[-1] and (few or is_flat(level)):
             return indices != 0, True
         if few and level.min() > level.max() / 32:
-            shares = ", ".join(f"{label:g} on {(picture.numbers == label).mean():.0%}" for label in labels)
+            shares = ", ".join(f"{picture.name(label)} on {(picture.numbers == label).mean():.0%}" for label in labels)
             raise UnclearMask(
                 f"{picture.path} has a label on every pixel, as ilastik writes them: {shares}.",
-                {f"The mold is label {label:g}": f"{label:g}" for label in labels},
+                {f"The mold is label {name}": name for name in map(picture.name, labels)},
             )
     if (mask := above_ground(level, lossy=picture.lossy)) is None:
         raise MoldRestoreError(
@@ -156,11 +166,11 @@ def _painted(picture: _Picture) -> tuple[np.ndarray, bool]:
 
 def _labelled(picture: _Picture, label: str) -> np.ndarray:
     try:
-        mask = picture.numbers == float(label)
+        mask = picture.numbers == (int(label.removeprefix("#"), 16) if picture.by_colour else float(label))
     except ValueError:
         raise MoldRestoreError(f"The mold is white, black or the number of a label, not '{label}'.") from None
     if not mask.any():
-        raise MoldRestoreError(f"{picture.path} has no label {label}. It holds {_values(picture.numbers)}.")
+        raise MoldRestoreError(f"{picture.path} has no label {label}. It holds {_values(picture)}.")
     return mask
 
 
@@ -175,13 +185,13 @@ def _numbered_marks(picture: _Picture) -> np.ndarray:
         if marks is not None and np.isin(marks, (0, 1, 2)).all():
             return marks.astype(np.uint8)
     raise MoldRestoreError(
-        f"{picture.path} holds the values {_values(grey)}, but marks are 1 for mold, 2 for clean and 0 elsewhere. "
+        f"{picture.path} holds the values {_values(picture)}, but marks are 1 for mold, 2 for clean and 0 elsewhere. "
         "Or paint mold in red and clean paint in blue. If it is a finished mask, load it as a mask."
     )
 
 
-def _values(numbers: np.ndarray) -> str:
-    return ", ".join(f"{value:g}" for value in np.unique(numbers)[:MOST_LABELS])
+def _values(picture: _Picture) -> str:
+    return ", ".join(map(picture.name, np.unique(picture.numbers)[:MOST_LABELS]))
 
 
 def _read(path: Path, scan: Cube | tuple[int, int], what: str) -> _Picture:
