@@ -18,7 +18,7 @@ from .step import Step
 from .steps.compare import CompareStep
 from .steps.export import ExportStep
 from .steps.mark import MarkStep
-from .steps.open import OpenStep
+from .steps.open.step import OpenStep
 from .steps.restore import RestoreStep
 from .steps.spectra import SpectraStep
 from .view_bar import ViewBar

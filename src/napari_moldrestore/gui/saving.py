@@ -8,7 +8,7 @@ from ..project.saved import SUFFIX, load_work, save_work
 from ..project.work import Work
 from . import dialogs
 from .session import Session
-from .steps.open_flow import JOB as OPENING
+from .steps.open.flow import JOB as OPENING
 
 SAVING = "Saving the work"
 KINDS = f"Saved work (*{SUFFIX})"

@@ -16,7 +16,7 @@ from ..progress import SILENT, Progress
 from ..project.recipe import save_restoration
 from .layers import ROLE
 from .session import Session, session_for
-from .steps.open_layer import band_axes, wavelengths_in
+from .steps.open.layer import band_axes, wavelengths_in
 
 JOB = "Saving the layer"
 

@@ -6,11 +6,11 @@ from collections.abc import Callable, Sequence
 from qtpy.QtCore import QSignalBlocker, Qt, Signal
 from qtpy.QtWidgets import QAbstractItemView, QHeaderView, QTableWidget, QTableWidgetItem, QVBoxLayout, QWidget
 
-from ...cube import Picture
-from ...errors import MoldRestoreError
-from ...formats.numbering import FEWEST_BANDS
-from ...formats.wavelengths import MissingWavelengths, given_wavelengths
-from ..step import Step
+from ....cube import Picture
+from ....errors import MoldRestoreError
+from ....formats.numbering import FEWEST_BANDS
+from ....formats.wavelengths import MissingWavelengths, given_wavelengths
+from ...step import Step
 
 USE, FILE, NM = range(3)
 ROWS_SHOWN = 9

@@ -4,28 +4,28 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
-from ...formats.arrays.containers import ARRAY_SUFFIXES
-from ...formats.calibration import calibration_doubt
-from ...formats.describe import describe
-from ...formats.pairs import DATA_SUFFIXES
-from ...formats.questions import Undecided
-from ...formats.references.finding import camera_reflectance
-from ...formats.wavelengths import MissingWavelengths
-from ...project.link import is_sample
-from ...project.saved import SUFFIX, is_saved_work
-from ...restoration.registry import METHODS
-from ...restoration.run import why_unusable
-from .. import dialogs
-from ..drops import Drops
-from ..session import Session
-from ..step import Step
-from ..widgets import Folded, Text, column, row
-from .open_bands import BandTable
-from .open_calibration import TILE, Calibration
-from .open_flow import Opening, Options
-from .open_layer import LayerOffer
-from .open_prompt import Prompt
-from .open_rectangle import Rectangle
+from ....formats.arrays.containers import ARRAY_SUFFIXES
+from ....formats.calibration import calibration_doubt
+from ....formats.describe import describe
+from ....formats.pairs import DATA_SUFFIXES
+from ....formats.questions import Undecided
+from ....formats.references.finding import camera_reflectance
+from ....formats.wavelengths import MissingWavelengths
+from ....project.link import is_sample
+from ....project.saved import SUFFIX, is_saved_work
+from ....restoration.registry import METHODS
+from ....restoration.run import why_unusable
+from ... import dialogs
+from ...drops import Drops
+from ...session import Session
+from ...step import Step
+from ...widgets import Folded, Text, column, row
+from .bands import BandTable
+from .calibration import TILE, Calibration
+from .flow import Opening, Options
+from .layer import LayerOffer
+from .prompt import Prompt
+from .rectangle import Rectangle
 
 DETAIL = "Detail"
 _PATTERNS = " ".join(f"*{suffix}" for suffix in (".hdr", SUFFIX, ".tif", ".tiff", *ARRAY_SUFFIXES, *DATA_SUFFIXES[1:]))
@@ -106,7 +106,7 @@ class OpenStep(Step):
         path = path.absolute()  # Dialogs join a relative one to the last folder.
         dialogs.remember(path.parent)
         if is_saved_work(path):
-            from ..saving import open_work
+            from ...saving import open_work
 
             open_work(self.session, path)
         else:

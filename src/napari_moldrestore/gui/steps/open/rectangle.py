@@ -7,8 +7,8 @@ import numpy as np
 from qtpy.QtCore import QPoint, QRect, Qt
 from qtpy.QtWidgets import QFrame
 
-from ..canvas import CLICK_SLACK
-from ..session import Session
+from ...canvas import CLICK_SLACK
+from ...session import Session
 
 SMALLEST = 2
 

@@ -7,12 +7,12 @@ from pathlib import Path
 
 from qtpy.QtWidgets import QCheckBox, QDoubleSpinBox, QLineEdit
 
-from ...errors import MoldRestoreError
-from ...formats.stacks.planes import CURVE
-from .. import dialogs
-from ..step import Step
-from ..widgets import Folded, row, show_value, tip
-from .open_flow import JOB, Opening
+from ....errors import MoldRestoreError
+from ....formats.stacks.planes import CURVE
+from ... import dialogs
+from ...step import Step
+from ...widgets import Folded, row, show_value, tip
+from .flow import JOB, Opening
 
 TILE = "White tile"
 _OPTIONS = (

@@ -5,14 +5,14 @@ from collections.abc import Callable, Sequence
 from qtpy.QtCore import Signal
 from qtpy.QtWidgets import QLineEdit, QVBoxLayout, QWidget
 
-from ...cube import Picture
-from ...formats.questions import Undecided
-from ...formats.wavelengths import MissingWavelengths
-from .. import dialogs
-from ..step import Step
-from ..widgets import Choice, Text, row, tip
-from .open_bands import BandTable
-from .open_flow import Options
+from ....cube import Picture
+from ....formats.questions import Undecided
+from ....formats.wavelengths import MissingWavelengths
+from ... import dialogs
+from ...step import Step
+from ...widgets import Choice, Text, row, tip
+from .bands import BandTable
+from .flow import Options
 
 
 class Prompt(QWidget):

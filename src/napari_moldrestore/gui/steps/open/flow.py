@@ -6,16 +6,16 @@ from typing import Any
 
 from psygnal import Signal
 
-from ...cube import Cube, of_size
-from ...formats.origin import Origin
-from ...formats.questions import Undecided
-from ...formats.wavelengths import MissingWavelengths
-from ...progress import Progress
-from ...project.checksums import is_sample
-from ...project.detail import to_detail, to_whole
-from ...project.work import Work
-from ...sample import make_sample
-from ..session import Session
+from ....cube import Cube, of_size
+from ....formats.origin import Origin
+from ....formats.questions import Undecided
+from ....formats.wavelengths import MissingWavelengths
+from ....progress import Progress
+from ....project.checksums import is_sample
+from ....project.detail import to_detail, to_whole
+from ....project.work import Work
+from ....sample import make_sample
+from ...session import Session
 
 JOB = "Opening the scan"
 """One name for them all, so that the last request wins."""

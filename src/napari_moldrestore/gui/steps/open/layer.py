@@ -5,10 +5,10 @@ from typing import Any
 from napari.layers import Image
 from qtpy.QtWidgets import QHBoxLayout, QWidget
 
-from ...formats.origin import Origin, adopt_array
-from ..step import Step
-from ..widgets import Choice
-from .open_flow import Opening, Options
+from ....formats.origin import Origin, adopt_array
+from ...step import Step
+from ...widgets import Choice
+from .flow import Opening, Options
 
 _KEYS = ("wavelengths_nm", "wavelengths", "wavelength")
 
