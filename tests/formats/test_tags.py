@@ -8,6 +8,7 @@ import tifffile
 from PIL import Image, ImageOps, PngImagePlugin
 
 from napari_moldrestore.errors import MoldRestoreError
+from napari_moldrestore.formats.masks import read_mask
 from napari_moldrestore.formats.opening import MissingWavelengths, open_cube
 
 pytestmark = pytest.mark.filterwarnings("ignore::rasterio.errors.NotGeoreferencedWarning")
@@ -188,3 +189,14 @@ def test_a_band_whose_tag_differs_stays_in_register(tmp_path, orientation, quart
     for nm, plane in zip(NM, planes, strict=True):
         save_tagged(tmp_path / f"{nm}nm.tif", *((np.rot90(plane, quarters), orientation) if nm == 450 else (plane, 1)))
     check(open_cube(tmp_path), planes / 65535)
+
+
+@pytest.mark.parametrize("suffix", ["png", "tif"])
+def test_a_mask_lies_on_a_turned_scan_whether_it_has_the_same_tag_or_was_saved_upright(tmp_path, suffix):
+    for nm, plane in zip(NM, PLANES, strict=True):
+        save_tagged(tmp_path / f"{nm}nm.tif", plane, 6)
+    cube = open_cube(tmp_path)
+    shown = save_tagged(tagged := tmp_path / f"a.mask.{suffix}", (LIGHT[0] > 0.8).astype("u1") * 255, 6)
+    save_tagged(plain := tmp_path / f"b.mask.{suffix}", shown, 1)
+    for path in (tagged, plain):
+        np.testing.assert_array_equal(read_mask(path, cube.size), cube.read()[..., 0] > 0.8)

@@ -124,3 +124,14 @@ def test_a_broken_reference_locks_no_handwork_up(envi, tmp_path):
     work = saved(open_cube(envi("scan", PLANES), references=False), tmp_path / "a.moldwork", {})
     assert "not calibrated" in load_work(tmp_path / "a.moldwork").cube.notes[-1]
     check(work, tmp_path / "a.moldwork")
+
+
+def test_work_on_references_that_are_now_refused_says_so(envi, tmp_path):
+    envi("WHITEREF_scan", np.full((4, 1, 10), 62_000, "u2"))
+    saved(open_cube(envi("scan", PLANES)), path := tmp_path / "a.moldwork")
+    envi("narrow", np.full((4, 1, 7), 62_000, "u2"))
+    for suffix in (".hdr", ".img"):
+        (tmp_path / f"narrow{suffix}").replace(tmp_path / f"WHITEREF_scan{suffix}")
+    with pytest.raises(ScanChanged, match=r"now refused.*7 columns wide"):
+        load_work(path)
+    np.testing.assert_array_equal(load_work(path, accept_changed=True, warn=str).marking.mask, MASK)

@@ -20,6 +20,8 @@ from .wavelengths import MissingWavelengths, given_wavelengths, list_beside
 
 UNLESS_RECORDED = {"upright": False, "linearise": False}
 """A source records these wherever they make a difference. Without them, they make none or were not done."""
+NOT_CALIBRATED = "It is not calibrated."
+"""Begins the last note of a scan whose references can no longer be used."""
 
 
 def reopen(path: Path, options: Mapping[str, Any], progress: Progress = SILENT) -> Cube:
@@ -34,7 +36,7 @@ def reopen(path: Path, options: Mapping[str, Any], progress: Progress = SILENT) 
     except UnusableReference as error:
         if options.get("white_reference") or options.get("dark_reference"):
             raise
-        return noted(reopen(path, options | {"references": False}, progress), f"It is not calibrated. {error.fault}")
+        return noted(reopen(path, options | {"references": False}, progress), f"{NOT_CALIBRATED} {error.fault}")
     except MissingWavelengths as error:
         if not error.serial_numbers:
             raise

@@ -14,7 +14,7 @@ from ..formats.envi import write_envi
 from ..formats.guard import is_sealed_header
 from ..formats.opening import adjusted, open_cube
 from ..formats.pairs import full_path, visible_files
-from ..formats.reopening import reopen
+from ..formats.reopening import NOT_CALIBRATED, reopen
 from ..progress import SILENT, Progress
 from .checksums import SAMPLE_OPTIONS, Checksum, Checksums, checksums, file_sha256, has_files, is_sample, scan_key
 from .documents import reading
@@ -186,6 +186,8 @@ def _difference(link: Link, cube: Cube, progress: Progress) -> str | None:
     if found.data_files != saved.data_files:
         return "the SHA-256 of its data differs"
     if len(found.other_files) < len(saved.other_files):
+        if refused := [note for note in cube.notes if note.startswith(NOT_CALIBRATED)]:
+            return f"its references are now refused. {refused[0].removeprefix(NOT_CALIBRATED).strip(' .')}"
         names = ", ".join(file.name for file in saved.other_files if file not in found.other_files)
         return f"it lacks {names}, or those references have changed"
     return None if found == saved else "the SHA-256 of its header or references differs"
