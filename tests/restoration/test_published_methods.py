@@ -121,6 +121,15 @@ def test_telea_equals_opencv_on_each_band():
         assert np.abs(after[..., band] - expected)[mask].max() < 2e-3
 
 
+@pytest.mark.filterwarnings("error")
+def test_telea_fills_a_tile_that_has_no_clean_pixel_near_it():
+    paint = np.full((6, 3 * run.TILE, 2), [0.3, 0.6], "f4")
+    mask = np.ones(paint.shape[:2], bool)
+    mask[:, :10] = mask[:, -10:] = False
+    after = restore(Cube.from_array(paint * ~mask[..., None], [500, 600]), mask, "telea").after.read()
+    assert after == pytest.approx(paint, abs=1e-3)
+
+
 def test_criminisi_carries_stripes_through_a_hole_by_copying_clean_spectra():
     stripes = np.where((np.indices((40, 40)).sum(axis=0) // 4 % 2)[..., None], [0.2, 0.3], [0.7, 0.5]).astype("f4")
     mask = np.zeros((40, 40), bool)

@@ -63,8 +63,9 @@ def _surroundings(window: Window, mask: np.ndarray) -> tuple[Window, Window]:
     margin = MARGIN
     while True:
         around, inner = grown(window, margin, mask.shape)
+        # With no clean pixel in sight, the depth is the largest float32, which cannot be doubled.
         depth = cv2.distanceTransform(mask[around].astype(np.uint8), cv2.DIST_L2, 3)[inner].max()
-        if 2 * depth <= margin or (margin >= WIDEST_MARGIN and depth <= margin):
+        if depth <= margin / 2 or (margin >= WIDEST_MARGIN and depth <= margin):
             return around, inner
         if margin >= WIDEST_MARGIN:
             raise MoldRestoreError(
