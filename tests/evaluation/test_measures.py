@@ -8,7 +8,7 @@ from sklearn.metrics import accuracy_score, cohen_kappa_score, confusion_matrix,
 
 from napari_moldrestore import Cube, MoldRestoreError
 from napari_moldrestore.colour import lab
-from napari_moldrestore.evaluation.measures import against_truth
+from napari_moldrestore.evaluation.measures import against_truth, damage_left
 from napari_moldrestore.evaluation.pigments import Classification, PigmentSplit
 from napari_moldrestore.evaluation.surroundings import against_surroundings, surrounding_means
 from napari_moldrestore.tiling import EVERYTHING
@@ -108,3 +108,16 @@ def test_pigments_are_split_60_to_40_and_mapped():
     labels[5, :2] = 2
     with pytest.raises(MoldRestoreError, match="'unused' needs 5"):
         PigmentSplit.of(cube, labels, ["ink", "unused"])
+
+
+def test_damage_left_counts_what_can_be_seen_anywhere_in_the_picture():
+    def greys(*levels):
+        return Cube.from_array(np.array(levels, "f4")[None, :, None] * np.ones(len(NM), "f4"), NM)
+
+    truth, before = greys(0.5, 0.5, 0.5, 0.5), greys(0.2, 0.2, 0.5, np.nan)
+    assert damage_left(before, before, truth) == 1
+    assert damage_left(before, greys(0.5, 0.505, 0.495, np.nan), truth) == 0
+    assert damage_left(before, greys(0.2, 0.2, 0.2, np.nan), truth) == pytest.approx(1.5)
+    deep, slight = (color.deltaE_ciede2000(*lab([[0.5] * 5, [level] * 5], NM)) for level in (0.2, 0.4))
+    assert damage_left(before, greys(0.4, 0.4, 0.5, 0.5), truth) == pytest.approx((slight - 1) / (deep - 1), rel=1e-4)
+    assert np.isnan(damage_left(truth, before, truth))

@@ -7,7 +7,7 @@ import cv2
 import numpy as np
 from scipy.sparse import csr_array
 
-from ..colour import ciede2000, has_visible, lab
+from ..colour import ciede2000, difference, has_visible, lab
 from ..cube import Cube
 from ..detection.spots import label_spots
 from ..errors import MoldRestoreError
@@ -18,6 +18,8 @@ from ..tiling import grown, touched
 SSIM_WINDOW = 7
 HIGHEST_PSNR = 80.0
 """In decibels. A band that the mold spared has no error, and would make the mean over the bands infinite."""
+JUST_VISIBLE = 1.0
+"""The CIEDE2000 below which an eye sees no difference."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -136,6 +138,21 @@ def against_truth(
         tally.mean("spectra"),
         tally.mean("reference"),
     )
+
+
+def damage_left(before: Cube, after: Cube, truth: Cube, *, progress: Progress = SILENT) -> float:
+    """The share of the visible damage that a restoration leaves: 0 for none, and 1 for as much as before.
+
+    Visible damage is each pixel's CIEDE2000 from the truth above `JUST_VISIBLE`. It is summed over the whole picture,
+    so missed mold and harm to clean paint both count. With no visible damage before, the share is NaN.
+    """
+
+    def visible(cube: Cube, stage: Progress) -> float:
+        check_truth(cube, truth)
+        return float(np.nansum(np.maximum(difference(truth, cube, progress=stage) - JUST_VISIBLE, 0), dtype=float))
+
+    at_first = visible(before, progress.part(0, 0.5)) if has_visible(truth) else 0
+    return visible(after, progress.part(0.5, 1)) / at_first if at_first else np.nan
 
 
 def spectral_angles(first: np.ndarray, second: np.ndarray) -> np.ndarray:
