@@ -7,7 +7,7 @@ import numpy as np
 
 from .cube import Cube, Source
 from .errors import MoldRestoreError
-from .evaluation.colonies import clouds
+from .evaluation.damage.colonies import clouds
 from .evaluation.simulate import Simulation, grow_mold
 from .painting.picture import paint_picture
 from .painting.pigments import PIGMENTS, reflectance

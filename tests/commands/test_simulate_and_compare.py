@@ -46,7 +46,7 @@ def test_mold_is_grown_in_shapes_and_the_methods_are_compared_on_it(moldrestore,
 
 def test_a_split_given_with_set_also_ends_the_measures(moldrestore, clean, tmp_path):
     moldrestore(
-        "compare", clean, "--grow", "stain", "--method", "telea", "--set", "split_nm=600", "-o", tmp_path / "out"
+        "compare", clean, "--grow", "mixed", "--method", "telea", "--set", "split_nm=600", "-o", tmp_path / "out"
     )
     assert len(rows(tmp_path / "out" / "bands.csv")) == 2 * np.count_nonzero(open_cube(clean).wavelengths < 600)
     assert "split_nm=600" in (tmp_path / "out" / "about.txt").read_text("utf-8")

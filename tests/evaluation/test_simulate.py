@@ -1,13 +1,18 @@
+import re
 from typing import get_args, get_type_hints
 
 import numpy as np
 import pytest
 
+from napari_moldrestore.commands.simulate import KINDS_HELP
 from napari_moldrestore.cube import Cube
 from napari_moldrestore.errors import Cancelled, MoldRestoreError
-from napari_moldrestore.evaluation import colonies
-from napari_moldrestore.evaluation.simulate import COLOURS, KINDS, MoldSettings, grow_mold, kubelka_munk
+from napari_moldrestore.evaluation.damage import colonies
+from napari_moldrestore.evaluation.damage.kinds import KINDS
+from napari_moldrestore.evaluation.damage.substances import COLOURS, TYPICAL, kubelka_munk
+from napari_moldrestore.evaluation.simulate import MoldSettings, grow_mold
 from napari_moldrestore.progress import Progress
+from napari_moldrestore.sample import clean_sample
 
 NM = np.linspace(400, 1000, 13)
 PAINT = np.where(np.arange(60) % 2, 0.8, 0.3)[:, None] * np.ones((50, 60, len(NM)), np.float32)
@@ -16,7 +21,16 @@ STRIPES = Cube.from_array(PAINT, NM)
 
 def test_the_settings_offer_every_kind_and_colour():
     hints = get_type_hints(MoldSettings)
-    assert (get_args(hints["kind"]), get_args(hints["colour"])) == (tuple(KINDS), tuple(COLOURS))
+    assert (get_args(hints["kind"]), get_args(hints["colour"])) == (tuple(KINDS), (TYPICAL, *COLOURS))
+    assert re.findall(r"\w+", KINDS_HELP.replace(" or ", " ")) == list(KINDS)
+
+
+def test_a_seed_grows_the_film_that_it_always_has():
+    clean = clean_sample(size=32, bands=9)
+    means = {"stain": 3919.659, "layer": 3887.291, "crust": 3596.227, "opaque": 3366.952, "melanin": 3762.576}
+    for kind, mean in means.items():
+        grown = grow_mold(clean, kind, seed=4, coverage=0.3)
+        assert grown.moldy.read_stored()[grown.mask].mean() == pytest.approx(mean, abs=0.01)
 
 
 def test_the_layer_has_the_textbook_limits():

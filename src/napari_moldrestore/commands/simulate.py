@@ -8,12 +8,15 @@ import typer
 
 from .common import MoldIsOption, Output, Scan, SetOption, parse_settings, progress_bar, with_scan
 
+KINDS_HELP = "stain, layer, crust, opaque, melanin, black, bloom, halo, specks, foxing, tide or mixed."
+"""Written out, since importing the simulator would slow `--help`."""
+
 
 @with_scan
 def simulate(
     scan: Scan,
     output: Output,
-    kind: Annotated[str, typer.Option(metavar="NAME", help="stain, layer, crust, opaque or melanin.")] = "layer",
+    kind: Annotated[str, typer.Option(metavar="NAME", help=KINDS_HELP)] = "layer",
     shapes: Annotated[Path | None, typer.Option(help="A mask to fill with mold, in place of random colonies.")] = None,
     avoid: Annotated[Path | None, typer.Option(help="A mask of real mold, which is left alone.")] = None,
     settings: SetOption = None,

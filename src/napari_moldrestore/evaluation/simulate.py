@@ -1,8 +1,10 @@
 """Mold grown on a clean scan, so that a restoration can be scored against the truth.
 
-The mold is a layer that absorbs and scatters, after Kubelka and Munk. Its curves are plausible, not measured.
+`damage/` says what lies where. Here it is laid over the scan, strip by strip. None of it is shared with the code that
+detects or restores, or a good score would prove nothing.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
@@ -14,49 +16,25 @@ from ..errors import MoldRestoreError
 from ..formats.scratch import room_under
 from ..progress import SILENT, Progress
 from ..settings import make_settings, setting
-from .colonies import clouds, fill_shapes, scatter_colonies
-
-
-@dataclass(frozen=True)
-class Kind:
-    absorbs: float
-    scatters: float
-    """Both are optical depths at full density."""
-    infrared: float = 0.0
-    """The share of its effect that is left in the near infrared."""
-    least_density: float = 0.0
-
-
-KINDS = {
-    "stain": Kind(0.6, 0.0),
-    "layer": Kind(0.85, 0.24),
-    "crust": Kind(4.0, 2.0),
-    "opaque": Kind(24.0, 12.0, least_density=0.6),
-    "melanin": Kind(0.8, 0.15, infrared=0.3),
-}
-
-_COLOUR_NM = (380, 440, 500, 560, 620, 680, 760, 1000)
-COLOURS = {
-    "brown": (1.8, 1.5, 1.05, 0.76, 0.64, 0.52, 0.38, 0.25),
-    "rust": (1.5, 1.3, 0.95, 0.5, 0.24, 0.16, 0.12, 0.1),
-    "olive": (1.3, 1.15, 0.7, 0.5, 0.68, 0.62, 0.3, 0.2),
-    "black": (1.5, 1.45, 1.4, 1.35, 1.3, 1.2, 1.1, 0.9),
-    "purple": (0.7, 0.62, 0.85, 1.15, 0.85, 0.4, 0.22, 0.15),
-    "white": (0.1, 0.06, 0.04, 0.03, 0.03, 0.03, 0.03, 0.03),
-}
-"""Relative absorption at `_COLOUR_NM`."""
+from .damage.colonies import Ground, clouds
+from .damage.kinds import KINDS, Deposit
+from .damage.substances import kubelka_munk
 
 
 @dataclass(frozen=True)
 class MoldSettings:
-    kind: Literal["stain", "layer", "crust", "opaque", "melanin"] = setting(
+    kind: Literal[
+        "stain", "layer", "crust", "opaque", "melanin", "black", "bloom", "halo", "specks", "foxing", "tide", "mixed"
+    ] = setting(
         "layer",
         "Kind of mold",
-        "A stain only darkens; a layer also veils; a crust hides the paint at its core, and opaque mold everywhere; "
-        "melanin darkens the infrared too",
+        "A stain only darkens; a layer also veils; a crust hides the paint at its core, and opaque mold everywhere. "
+        "Melanin dims the infrared too, and black mold never clears. Bloom is white. A halo is coloured, with dark "
+        "specks in it; specks also come in drifts. Foxing is soft brown spots, and a tide is one large stain with a "
+        "dark edge. Mixed is several of these at once",
     )
-    colour: Literal["brown", "rust", "olive", "black", "purple", "white"] = setting(
-        "brown", "Colour", "The colour of the mold"
+    colour: Literal["typical", "brown", "rust", "olive", "black", "purple", "white"] = setting(
+        "typical", "Colour", "The colour of the mold; typical is the kind's own"
     )
     coverage: float = setting(0.12, "Share covered", "0.12 covers 12% of the picture", low=0.0001, high=0.9)
     spot_px: float = setting(
@@ -74,6 +52,9 @@ class Simulation:
     mask: np.ndarray
     density: np.ndarray
     """(rows, columns) float32, from 0 (no mold) to 1."""
+    kinds: np.ndarray
+    """(rows, columns) uint8: 0 for no mold, and n for `kind_names[n - 1]`. Where kinds overlap, it is the densest."""
+    kind_names: tuple[str, ...]
 
 
 def grow_mold(
@@ -97,12 +78,30 @@ def grow_mold(
     if not allowed.any():
         raise MoldRestoreError("There is nowhere to grow mold. Draw some shapes, or choose a part with clean paint.")
     progress.update(0, "Growing mold")
-    if shapes is None:
-        width = chosen.spot_px or np.clip(min(cube.size) / 16, 8, 60)
-        density = scatter_colonies(allowed, chosen.coverage, width, rng, progress)
-    else:
-        density = fill_shapes(allowed, rng)
+    coverage = chosen.coverage if shapes is None else None
+    ground = Ground(allowed, coverage, chosen.spot_px or usual_width(cube), rng, progress)
+    return lay(cube, KINDS[chosen.kind](ground, chosen.colour), rng, strength=chosen.strength, progress=progress)
 
+
+def usual_width(cube: Cube) -> float:
+    """A colony's width in pixels that suits the picture."""
+    return np.clip(min(cube.size) / 16, 8, 60)
+
+
+def lay(
+    cube: Cube,
+    deposits: Sequence[Deposit],
+    rng: np.random.Generator,
+    *,
+    strength: float = MoldSettings.strength,
+    progress: Progress = SILENT,
+) -> Simulation:
+    """Lay the deposits over the scan, each on top of those before it."""
+    names = tuple(dict.fromkeys(deposit.kind for deposit in deposits))
+    density, kinds = np.zeros(cube.size, np.float32), np.zeros(cube.size, np.uint8)
+    for deposit in deposits:
+        kinds[deposit.density > density] = 1 + names.index(deposit.kind)
+        np.maximum(density, deposit.density, out=density)
     mask = density > 0
     index, values = room_under(mask, cube)
     white, noise = _white_and_noise(cube)
@@ -110,41 +109,19 @@ def grow_mold(
     for strip in progress.over(cube.strips(), "Growing mold"):
         rows, columns = np.nonzero(mask[strip])
         rows += strip[0].start
-        absorbed, scattered = _optical_depths(cube.wavelengths, density[rows, columns], hue[rows, columns], chosen)
-        moldy, passed = kubelka_munk(cube.pixels(rows, columns) / white, absorbed, scattered)
-        # The layer dims the scan's own noise too. A sensor's noise does not dim, so make up the loss.
-        moldy += noise * np.sqrt(np.clip(1 - passed**2, 0, 1)) * rng.standard_normal(moldy.shape, np.float32)
+        moldy = cube.pixels(rows, columns) / white
+        contrast = np.ones_like(moldy)
+        for deposit in deposits:
+            here = deposit.density[rows, columns] > 0
+            at = rows[here], columns[here]
+            depths = deposit.substance.depths(cube.wavelengths, strength * deposit.thickness(at), hue[at])
+            moldy[here], passed = kubelka_munk(moldy[here], *depths)
+            contrast[here] *= passed
+        # The layers dim the scan's own noise too. A sensor's noise does not dim, so make up the loss.
+        moldy += noise * np.sqrt(np.clip(1 - contrast**2, 0, 1)) * rng.standard_normal(moldy.shape, np.float32)
         values[index[rows, columns]] = cube.encode(moldy * white, rows, columns)
     notes = (*cube.notes, "The mold on this scan is simulated.")
-    return Simulation(cube, replace(cube.changed(index, values), notes=notes, source=None), mask, density)
-
-
-def kubelka_munk(paint: np.ndarray, absorbed: np.ndarray, scattered: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The reflectance of a layer of these optical depths over paint, and the share of contrast that it passes."""
-    depth = np.sqrt(absorbed * (absorbed + 2 * scattered)) + 1e-12
-    opacity = np.tanh(depth)
-    absorbed, scattered = absorbed * (opacity / depth), scattered * (opacity / depth)
-    bounces = 1 + absorbed + scattered * (1 - np.minimum(paint, 1))
-    return (paint * (1 - absorbed - scattered) + scattered) / bounces, (1 - opacity**2) / bounces**2
-
-
-def _optical_depths(
-    nm: np.ndarray, density: np.ndarray, hue: np.ndarray, settings: MoldSettings
-) -> tuple[np.ndarray, np.ndarray]:
-    """(pixels, bands) absorption and scattering."""
-    kind = KINDS[settings.kind]
-    knots = np.mean([np.interp(nm + shift, _COLOUR_NM, COLOURS[settings.colour]) for shift in range(-24, 25, 8)], 0)
-    fade = np.cos(np.pi / 2 * np.clip((nm - 640) / 165, 0, 1)) ** 2
-    # Even a crust must clear gradually, so it is the layer's effect that fades, and not its depth.
-    most = kind.absorbs + kind.scatters
-    fade = fade / (1 + most * (1 - fade)) * (1 - kind.infrared) + kind.infrared * np.minimum(1, 810 / nm) ** 2
-    thickness = settings.strength * (kind.least_density + (1 - kind.least_density) * density[:, None])
-    absorption = np.exp(np.outer(hue, np.log(knots)), dtype=np.float32)
-    scattering = (550 / nm) ** 0.2
-    return (
-        thickness * absorption * (kind.absorbs * fade).astype(np.float32),
-        thickness * (kind.scatters * scattering * fade).astype(np.float32),
-    )
+    return Simulation(cube, replace(cube.changed(index, values), notes=notes, source=None), mask, density, kinds, names)
 
 
 def _white_and_noise(cube: Cube) -> tuple[float, np.float32]:

@@ -99,7 +99,7 @@ class MoldPage(Step):
             scene = Scene(work.cube, mask, work.truth.clean if work.truth else None, title)
             return lambda progress: scene
         grow, real = self._growth(), self._real_mold()
-        title = "simulated mold ({colour} {kind}, seed {seed})".format(**self.form.values)
+        title = "simulated mold ({kind}, {colour} colour, seed {seed})".format(**self.form.values)
 
         def grown(progress: Progress) -> Scene:
             simulation = grow(progress=progress)
