@@ -162,7 +162,7 @@ def pixels_sha256(cube: Cube, mask: np.ndarray) -> str:
 
 def _versions(method: str) -> dict[str, str]:
     used = {name: getattr(sys.modules.get(name), "__version__", None) for name in LIBRARIES}
-    if hasattr(method_named(method).module, "build"):
+    if method_named(method).is_network:
         used |= {name: version(name) for name in NETWORK_LIBRARIES}
     return {
         "napari-moldrestore": version("napari-moldrestore"),

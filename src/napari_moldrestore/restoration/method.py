@@ -50,3 +50,7 @@ class Filler(ABC):
     @abstractmethod
     def fill(self, window: Window, mask: np.ndarray) -> Patch:
         """Restore the pixels of `mask[window]`. The mask is the whole scan's."""
+
+    def evidence(self, row: int, column: int, mask: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray] | None:
+        """The rows, columns and weights of the clean pixels that a restored pixel was drawn from, if it names them."""
+        return None

@@ -16,6 +16,10 @@ class Method:
     citation: str = ""
     needs_infrared: bool = True
     predicts_error: bool = False
+    is_network: bool = False
+    """It trains with TensorFlow, which takes minutes. Its module also has `build(shape, outputs, settings)`."""
+    decomposes: bool = False
+    """It removes components that the user may choose. Its module also has `decompose(cube, mask, progress)`."""
 
     @property
     def module(self) -> ModuleType:
@@ -42,6 +46,7 @@ METHODS = {
             "them to predict the visible spectrum from the infrared. Paints that look alike there can be confused.",
             "Virtual restoration of ancient mold-damaged paintings based on spectral-guided asymmetric autoencoder for "
             "hyperspectral images, npj Heritage Science (2025), doi:10.1038/s40494-025-02103-0",
+            is_network=True,
         ),
         Method(
             "cnn3d",
@@ -50,6 +55,7 @@ METHODS = {
             "block of the near infrared around each pixel. Paints that look alike there can be confused.",
             "Wang et al. (2024), Virtual restoration of ancient mold-damaged painting based on 3D convolutional neural "
             "network for hyperspectral image, Remote Sensing 16, 2882, doi:10.3390/rs16162882",
+            is_network=True,
         ),
         Method(
             "unet",
@@ -57,6 +63,7 @@ METHODS = {
             "Trains a network on the clean paint to turn the near-infrared picture into the visible one. It uses the "
             "shapes around each pixel, but paints that look alike in the near infrared can be confused.",
             "Ronneberger, Fischer and Brox (2015), U-Net, doi:10.1007/978-3-319-24574-4_28",
+            is_network=True,
         ),
         Method(
             "telea",
@@ -83,6 +90,7 @@ METHODS = {
             "values around the spot. It does well only where mold and paint fall into different components.",
             "A baseline of doi:10.1038/s40494-025-02103-0",
             needs_infrared=False,
+            decomposes=True,
         ),
         Method(
             "inverse-mnf",
@@ -92,6 +100,7 @@ METHODS = {
             "different components.",
             "A baseline of doi:10.3390/rs16162882",
             needs_infrared=False,
+            decomposes=True,
         ),
     )
 }
