@@ -20,7 +20,7 @@ import psutil
 from napari_moldrestore import Work, make_sample, open_cube, read_mask, restore, save_work, write_envi, write_mask
 from napari_moldrestore.cube import Source
 from napari_moldrestore.evaluation.detection import imitate_marks
-from napari_moldrestore.formats.masks import write_scribbles
+from napari_moldrestore.formats.masks.files import write_scribbles
 
 SCANS = [f"{size}x{bands}" for size in (100, 400, 2000) for bands in (18, 370, 978)][:-1]
 COMMANDS = {

@@ -85,7 +85,7 @@ if "hasty" in sys.argv:  # A user who does not leave the dock its first three se
 with watched("warming up"):
     pass
 
-from napari_moldrestore.formats.masks import read_mask, read_scribbles  # noqa: E402  Not before the dock is timed.
+from napari_moldrestore.formats.masks.files import read_mask, read_scribbles  # noqa: E402  Not before the dock is timed.
 from napari_moldrestore.gui import dialogs  # noqa: E402
 
 session, pictures, saved = user.session, user.session.pictures, Path("out/work.moldwork").resolve()

@@ -3,7 +3,7 @@ import pytest
 import spectral
 
 from napari_moldrestore.errors import MoldRestoreError
-from napari_moldrestore.formats.envi import write_envi
+from napari_moldrestore.formats.envi.writing import write_envi
 from napari_moldrestore.formats.opening import open_cube
 from napari_moldrestore.formats.questions import Undecided
 

@@ -6,8 +6,8 @@ import pytest
 from napari_moldrestore.cube import Cube
 from napari_moldrestore.detection.labels import MOLD
 from napari_moldrestore.errors import MoldRestoreError
-from napari_moldrestore.formats.envi import write_envi
-from napari_moldrestore.formats.masks import write_mask
+from napari_moldrestore.formats.envi.writing import write_envi
+from napari_moldrestore.formats.masks.files import write_mask
 
 
 def test_a_scan_without_wavelengths_asks_for_them_and_keeps_the_open_work(user, scan, tmp_path):

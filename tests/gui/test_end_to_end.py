@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from napari_moldrestore.formats.envi import write_envi
+from napari_moldrestore.formats.envi.writing import write_envi
 from napari_moldrestore.formats.opening import open_cube
 from napari_moldrestore.gui.steps.open import flow
 from napari_moldrestore.sample import make_sample

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 
 from napari_moldrestore.detection.labels import ADDED, CLEAN, ERASED, MOLD
-from napari_moldrestore.formats.envi import write_envi
-from napari_moldrestore.formats.masks import write_mask
+from napari_moldrestore.formats.envi.writing import write_envi
+from napari_moldrestore.formats.masks.files import write_mask
 from napari_moldrestore.formats.opening import open_cube
 from napari_moldrestore.project.parts import Pigments
 from napari_moldrestore.project.record import Record

@@ -12,15 +12,15 @@ from PIL.PngImagePlugin import PngInfo
 
 from napari_moldrestore.errors import MoldRestoreError
 from napari_moldrestore.evaluation.simulation_files import save_simulation
-from napari_moldrestore.formats.envi import write_envi
-from napari_moldrestore.formats.masks import read_mask, write_mask, write_scribbles
+from napari_moldrestore.formats.envi.writing import write_envi
+from napari_moldrestore.formats.masks.files import read_mask, write_mask, write_scribbles
 from napari_moldrestore.formats.opening import open_cube
-from napari_moldrestore.formats.tables import write_csv
-from napari_moldrestore.project.outputs import Outputs
-from napari_moldrestore.project.recipe import save_restoration
-from napari_moldrestore.project.replay import replay
-from napari_moldrestore.project.report import report
-from napari_moldrestore.project.saved import save_work
+from napari_moldrestore.formats.writing.tables import write_csv
+from napari_moldrestore.project.export.outputs import Outputs
+from napari_moldrestore.project.export.recipe import save_restoration
+from napari_moldrestore.project.export.replay import replay
+from napari_moldrestore.project.export.report import report
+from napari_moldrestore.project.storage.saved import save_work
 from napari_moldrestore.spectra.figure import save_figure
 
 

@@ -26,9 +26,9 @@ def batch(
     mold_is: MoldIsOption = None,
 ) -> None:
     """Restore many scans from their masks or saved work. Those that are done are skipped."""
-    from ..project.batch import Plan, restore_all
-    from ..project.collection import collect
-    from ..project.summary import HEADINGS, NAME, check_summary, row_of, write_summary
+    from ..project.batch.collection import collect
+    from ..project.batch.run import Plan, restore_all
+    from ..project.batch.summary import HEADINGS, NAME, check_summary, row_of, write_summary
 
     if masks and not masks.is_dir():
         raise MoldRestoreError(f"{masks} is not a folder. Give --masks the folder that holds the masks.")

@@ -45,8 +45,8 @@ def compare(
     from ..evaluation.compare_tables import caveats, summary
     from ..evaluation.pigments import PigmentSplit
     from ..evaluation.simulate import grow_mold
-    from ..formats.folders import refuse_occupied
-    from ..formats.masks import read_classes, read_mask
+    from ..formats.masks.files import read_classes, read_mask
+    from ..formats.writing.folders import refuse_occupied
     from ..restoration.method import CommonSettings
 
     if not (mask or grow) or (grow and truth):

@@ -22,9 +22,9 @@ def detect(
     from ..detection import run
     from ..detection.guidance import describe_mask
     from ..detection.marking import MaskSettings, why_too_few
-    from ..formats.guard import refuse_inputs, refuse_source
     from ..formats.images import refuse_image
-    from ..formats.masks import read_scribbles, write_mask
+    from ..formats.masks.files import read_scribbles, write_mask
+    from ..formats.writing.guard import refuse_inputs, refuse_source
     from ..settings import make_settings
 
     chosen = make_settings(MaskSettings, {"method": method, **parse_settings(settings)})

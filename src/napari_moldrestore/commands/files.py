@@ -69,7 +69,7 @@ def info(scan: Scan, as_json: Annotated[bool, typer.Option("--json", help="Print
 def convert(scan: Scan, output: Output) -> None:
     """Write a scan as float32 ENVI. Scale and calibration are applied, wavelengths ascend, and no-data is NaN."""
     from ..formats.calibration import without_white_level
-    from ..formats.envi import write_reflectance
+    from ..formats.envi.writing import write_reflectance
 
     with progress_bar() as progress:
         cube = scan.open(progress)

@@ -18,7 +18,7 @@ ScanOption = Annotated[Path | None, typer.Option(help="Where the source scan is 
 
 def replay(recipe: RecipeArgument, output: Output, scan: ScanOption = None) -> None:
     """Make a restoration again from its recipe. A source that has changed is refused."""
-    from ..project.replay import replay
+    from ..project.export.replay import replay
 
     with _pointing_to_scan() as progress:
         identical = replay(recipe, output, scan, progress=progress)
@@ -40,7 +40,7 @@ def report(
     scan: ScanOption = None,
 ) -> None:
     """Write a restoration's report as one self-contained web page."""
-    from ..project.report import report
+    from ..project.export.report import report
 
     said = {"object": title, "operator": operator, "date": date, "notes": notes}
     record = {**said, "pixel_mm": pixel_mm, "illuminant": illuminant}
@@ -57,9 +57,9 @@ def export(
 
     It is restored first if it has no result, or one that is out of date.
     """
-    from ..formats.folders import refuse_occupied
-    from ..project.export import export
-    from ..project.saved import load_work
+    from ..formats.writing.folders import refuse_occupied
+    from ..project.export.folder import export
+    from ..project.storage.saved import load_work
     from ..restoration.run import restore
 
     refuse_occupied(output)
@@ -79,7 +79,7 @@ def export(
 @contextmanager
 def _pointing_to_scan() -> Iterator[Progress]:
     """A progress bar, and the command line's remedy for a scan that is not found."""
-    from ..project.link import ScanChanged, ScanMissing
+    from ..project.storage.link import ScanChanged, ScanMissing
 
     try:
         with progress_bar() as progress:

@@ -23,9 +23,9 @@ def restore(
     mold_is: MoldIsOption = None,
 ) -> None:
     """Predict the paint under a mask. The mask, the uncertainty and OUT.recipe.json go beside the output."""
-    from ..formats.masks import read_mask
-    from ..project.outputs import Outputs
-    from ..project.recipe import restore_to_file
+    from ..formats.masks.files import read_mask
+    from ..project.export.outputs import Outputs
+    from ..project.export.recipe import restore_to_file
     from ..restoration.registry import DEFAULT_METHOD
 
     chosen = parse_settings(settings, split_nm)

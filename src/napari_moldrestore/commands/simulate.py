@@ -28,7 +28,7 @@ def simulate(
     """
     from ..evaluation.simulate import MoldSettings, grow_mold
     from ..evaluation.simulation_files import save_simulation
-    from ..formats.masks import read_mask
+    from ..formats.masks.files import read_mask
     from ..settings import make_settings
 
     chosen = asdict(make_settings(MoldSettings, {"kind": kind, **parse_settings(settings)}))
@@ -51,7 +51,7 @@ def sample(
 ) -> None:
     """Write the synthetic sample painting. OUT.mask.png goes beside the output."""
     from ..evaluation.simulation_files import save_simulation
-    from ..formats.envi import write_envi
+    from ..formats.envi.writing import write_envi
     from ..sample import make_sample
 
     with progress_bar() as progress:

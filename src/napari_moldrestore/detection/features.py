@@ -4,7 +4,7 @@ import numpy as np
 
 from ..cube import Cube
 from ..errors import MoldRestoreError
-from ..formats.scratch import room
+from ..formats.scratch import scratch_array
 from ..progress import SILENT, Progress
 from ..tiling import in_parallel, tiles
 from .lattice import Lattice
@@ -22,7 +22,7 @@ class Features:
         self.size = cube.size
         weights, white = _wide_bands(cube)
         self.nm = cube.wavelengths @ weights
-        self.logs = room((*cube.size, len(self.nm)), np.dtype(np.float32))
+        self.logs = scratch_array((*cube.size, len(self.nm)), np.dtype(np.float32))
         """Zero where `known` is false."""
         self.known = np.empty(cube.size, bool)
         """False where a wide band is missing."""

@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 
 from ..cube import Cube, of_size
 from ..errors import MoldRestoreError
-from ..formats.scratch import room_under
+from ..formats.scratch import blank_changes
 from ..progress import SILENT, Progress
 from ..settings import make_settings, setting
 from .damage.colonies import Ground, clouds
@@ -103,7 +103,7 @@ def lay(
         kinds[deposit.density > density] = 1 + names.index(deposit.kind)
         np.maximum(density, deposit.density, out=density)
     mask = density > 0
-    index, values = room_under(mask, cube)
+    index, values = blank_changes(mask, cube)
     white, noise = _white_and_noise(cube)
     hue = np.exp(0.15 * clouds(cube.size, 25, rng))  # No two colonies have quite the same colour.
     for strip in progress.over(cube.strips(), "Growing mold"):

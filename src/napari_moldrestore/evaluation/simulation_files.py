@@ -4,13 +4,13 @@ from collections.abc import Collection
 from dataclasses import replace
 from pathlib import Path
 
-from ..formats.atomic import atomic
-from ..formats.envi import write_envi
-from ..formats.envi_reading import SIMULATED
-from ..formats.guard import is_older_output, refuse_foreign_scan, refuse_inputs, refuse_source
-from ..formats.masks import write_mask
-from ..formats.pairs import output_pair
-from ..formats.seal import is_sealed, refuse_foreign
+from ..formats.envi.pairs import output_pair
+from ..formats.envi.reading import SIMULATED
+from ..formats.envi.writing import write_envi
+from ..formats.masks.files import write_mask
+from ..formats.writing.atomic import atomic
+from ..formats.writing.guard import is_older_output, refuse_foreign_scan, refuse_inputs, refuse_source
+from ..formats.writing.seal import is_sealed, refuse_foreign
 from ..progress import SILENT, Progress
 from .simulate import Simulation
 

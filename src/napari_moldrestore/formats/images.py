@@ -10,9 +10,9 @@ from typing import Any
 import numpy as np
 
 from ..errors import MoldRestoreError
-from .atomic import atomic
 from .png import SIGNATURE, check_png
-from .seal import BLANK, is_sealed, refuse_foreign, sealed
+from .writing.atomic import atomic
+from .writing.seal import BLANK, is_sealed, refuse_foreign, sealed
 
 TIFF_SUFFIXES = (".tif", ".tiff")
 IMAGE_SUFFIXES = (".png", *TIFF_SUFFIXES)

@@ -15,21 +15,21 @@ from ..tiling import Window
 from . import calibration
 from .arrays.containers import is_container
 from .arrays.reading import read_array
-from .atomic import recover
 from .calibration import noted
-from .envi_reading import read_envi
-from .header import parse_header, read_text
+from .envi.header import parse_header, read_text
+from .envi.pairs import DATA_SUFFIXES, header_of, is_header
+from .envi.reading import read_envi
+from .envi.scale import WHITE_LEVEL, number
 from .images import is_tiff
-from .pairs import DATA_SUFFIXES, header_of, is_header
 from .questions import Undecided
 from .references.applying import calibrated
 from .references.finding import camera_reflectance, headers_in, references_beside
-from .scale import WHITE_LEVEL, number
 from .stacks.folder import read_folder
 from .stacks.pages import read_pages
 from .stacks.planes import Treatment
 from .stacks.table import bands_in
-from .wavelengths import Given, MissingWavelengths
+from .wavelengths.lists import Given, MissingWavelengths
+from .writing.atomic import recover
 
 __all__ = ["MissingWavelengths", "adjusted", "headers_in", "is_scan", "open_cube"]
 

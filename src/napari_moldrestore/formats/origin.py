@@ -12,7 +12,7 @@ from ..cube import Cube, Source
 from ..errors import MoldRestoreError
 from ..progress import SILENT, Progress
 from .opening import adjusted, open_cube
-from .wavelengths import MissingWavelengths, given_wavelengths
+from .wavelengths.lists import MissingWavelengths, given_wavelengths
 
 LAYER = "layer"
 """The option that holds an adopted layer's fingerprint, so that a detail of it still tells where it came from."""

@@ -9,14 +9,14 @@ from ..cube import Cube
 from ..errors import MoldRestoreError
 from ..progress import SILENT, Progress
 from .calibration import noted
-from .numbering import FEWEST_BANDS
 from .opening import open_cube
 from .references.applying import UnusableReference
 from .references.finding import headers_in
 from .stacks.first_version import first_names, in_first_order
 from .stacks.names import pictures_in
 from .stacks.table import table_of
-from .wavelengths import MissingWavelengths, given_wavelengths, list_beside
+from .wavelengths.lists import MissingWavelengths, given_wavelengths, list_beside
+from .wavelengths.numbering import FEWEST_BANDS
 
 UNLESS_RECORDED = {"upright": False, "linearise": False}
 """A source records these wherever they make a difference. Without them, they make none or were not done."""

@@ -1,4 +1,4 @@
-"""Room for arrays that may not fit in memory."""
+"""Arrays that may not fit in memory."""
 
 import math
 import shutil
@@ -12,7 +12,7 @@ from ..errors import MoldRestoreError
 IN_MEMORY_BYTES = 2**28
 
 
-def room(shape: tuple[int, ...], dtype: np.dtype) -> np.ndarray:
+def scratch_array(shape: tuple[int, ...], dtype: np.dtype) -> np.ndarray:
     """An empty array, in a temporary file if it is large."""
     needed = math.prod(shape) * dtype.itemsize
     if needed <= IN_MEMORY_BYTES:
@@ -27,8 +27,8 @@ def room(shape: tuple[int, ...], dtype: np.dtype) -> np.ndarray:
         return np.memmap(file, dtype, "w+", shape=shape)
 
 
-def room_under(mask: np.ndarray, cube: Cube) -> tuple[np.ndarray, np.ndarray]:
+def blank_changes(mask: np.ndarray, cube: Cube) -> tuple[np.ndarray, np.ndarray]:
     """The `index` and the still empty `values` for `cube.changed`: a row for each masked pixel, in row-major order."""
     index, count = np.full(cube.size, -1, np.int32), int(np.count_nonzero(mask))
     index[mask] = np.arange(count)
-    return index, room((count, cube.shape[2]), cube.stored.dtype)
+    return index, scratch_array((count, cube.shape[2]), cube.stored.dtype)

@@ -8,7 +8,7 @@ from napari.components.overlays import TextOverlay
 from qtpy.QtOpenGLWidgets import QOpenGLWidget
 
 from ..cube import Cube
-from ..formats.envi_reading import RESTORED as RESTORATION_FIELD
+from ..formats.envi.reading import RESTORED as RESTORATION_FIELD
 from .mends import assign
 from .turns import Turns
 

@@ -4,10 +4,10 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
+from ..formats.envi.pairs import header_of
 from ..formats.opening import is_scan, open_cube
-from ..formats.pairs import header_of
 from ..formats.stacks.table import bands_in
-from ..project.saved import is_saved_work
+from ..project.storage.saved import is_saved_work
 from ..sample import make_sample
 
 SAMPLE = "moldrestore://sample"

@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from ..progress import Progress
-from ..project.link import ScanChanged, ScanMissing
-from ..project.saved import SUFFIX, load_work, save_work
+from ..project.storage.link import ScanChanged, ScanMissing
+from ..project.storage.saved import SUFFIX, load_work, save_work
 from ..project.work import Work
 from . import dialogs
 from .session import Session

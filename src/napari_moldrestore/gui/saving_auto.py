@@ -7,8 +7,8 @@ from qtpy.QtCore import Signal
 from qtpy.QtWidgets import QVBoxLayout, QWidget
 
 from ..progress import Progress
-from ..project.autosave import Autosave, Autosaved, Closed
-from ..project.recovery import autosaved, latest, recover, tidy
+from ..project.storage.autosave import Autosave, Autosaved, Closed
+from ..project.storage.recovery import autosaved, latest, recover, tidy
 from ..project.work import Work
 from . import dialogs
 from .saving import SAVING, save_work_as

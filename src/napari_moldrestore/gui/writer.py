@@ -8,12 +8,12 @@ import napari
 import numpy as np
 
 from ..errors import Cancelled, MoldRestoreError
-from ..formats.envi import write_envi, write_plane
-from ..formats.guard import refuse_source
+from ..formats.envi.pairs import output_pair
+from ..formats.envi.writing import write_envi, write_plane
 from ..formats.origin import adopt_array
-from ..formats.pairs import output_pair
+from ..formats.writing.guard import refuse_source
 from ..progress import SILENT, Progress
-from ..project.recipe import save_restoration
+from ..project.export.recipe import save_restoration
 from .layers import ROLE
 from .session import Session, session_for
 from .steps.open.layer import band_axes, wavelengths_in

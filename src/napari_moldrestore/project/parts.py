@@ -14,8 +14,8 @@ from ..restoration.registry import method_named
 from ..restoration.result import Restoration
 from ..settings import make_settings
 from ..spectra.regions import Region
-from .documents import validated
 from .record import Record
+from .storage.documents import validated
 
 T = TypeVar("T")
 Size = tuple[int, int]

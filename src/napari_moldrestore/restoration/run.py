@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from ..cube import Cube, of_size
 from ..errors import MoldRestoreError
-from ..formats.scratch import room_under
+from ..formats.scratch import blank_changes
 from ..progress import SILENT, Progress
 from ..settings import make_settings
 from ..tiling import Window, grown, in_parallel, tiles
@@ -91,7 +91,7 @@ def _filled(earlier: Restoration, mask: np.ndarray, windows: list[Window], progr
     """Restore the windows, and keep the earlier result elsewhere."""
     cube, filler = earlier.before, earlier.filler
     assert filler is not None
-    index, values = room_under(mask, cube)
+    index, values = blank_changes(mask, cube)
     maps = {name: getattr(earlier, name) for name in ("uncertainty", "unmatched")}
     maps = {name: old * mask for name, old in maps.items() if old is not None}
     if old := earlier.after.changes if earlier.mask.any() else None:

@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from ..errors import MoldRestoreError
-from ..formats.atomic import atomic
-from ..formats.seal import PROGRAM, is_signed, refuse_foreign
-from ..formats.tables import write_csv
+from ..formats.writing.atomic import atomic
+from ..formats.writing.seal import PROGRAM, is_signed, refuse_foreign
+from ..formats.writing.tables import write_csv
 from .clearing import Clearing
 from .curves import WHOLE_RANGE, Curve
 

@@ -9,13 +9,13 @@ from scipy.io import savemat
 from napari_moldrestore.cube import Cube
 from napari_moldrestore.detection.labels import ADDED, CLEAN, MOLD
 from napari_moldrestore.errors import MoldRestoreError
-from napari_moldrestore.formats.envi import write_envi
-from napari_moldrestore.formats.masks import read_mask
+from napari_moldrestore.formats.envi.writing import write_envi
+from napari_moldrestore.formats.masks.files import read_mask
 from napari_moldrestore.formats.opening import open_cube
 from napari_moldrestore.gui.reader import get_reader
 from napari_moldrestore.gui.steps.open import flow
-from napari_moldrestore.project.recovery import autosaved
-from napari_moldrestore.project.saved import load_work, save_work
+from napari_moldrestore.project.storage.recovery import autosaved
+from napari_moldrestore.project.storage.saved import load_work, save_work
 from napari_moldrestore.restoration.run import restore
 from napari_moldrestore.sample import make_sample
 from napari_moldrestore.spectra.regions import Region

@@ -12,8 +12,8 @@ import numpy as np
 from ...cube import BLOCK_VALUES
 from ...errors import MoldRestoreError
 from ...progress import Progress
-from ..header import numbers
-from ..scratch import room
+from ..envi.header import numbers
+from ..scratch import scratch_array
 
 HDF5_SUFFIXES = (".h5", ".hdf5", ".hdf", ".he5")
 ARRAY_SUFFIXES = (".mat", ".npy", *HDF5_SUFFIXES)
@@ -129,7 +129,7 @@ def _dataset(item: Any, path: Path, progress: Progress) -> np.ndarray:
         and item.id.get_storage_size() == item.nbytes
     ):
         return np.memmap(path, item.dtype, "r", offset, item.shape)
-    values = room(item.shape, item.dtype)
+    values = scratch_array(item.shape, item.dtype)
     chunk = item.chunks[0] if item.chunks else 1
     step = chunk * max(1, BLOCK_VALUES * len(item) // (chunk * max(1, item.size)))
     for start in progress.over(range(0, len(item), step), "Unpacking the scan"):

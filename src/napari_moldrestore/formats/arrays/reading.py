@@ -11,10 +11,10 @@ import numpy as np
 from ...cube import Cube, Source
 from ...errors import MoldRestoreError
 from ...progress import SILENT, Progress
-from ..layout import AXES, LIMITS, refuse_too_large
+from ..envi.layout import AXES, LIMITS, refuse_too_large
+from ..envi.scale import declared_quantity, no_data_value
 from ..questions import Undecided
-from ..scale import declared_quantity, no_data_value
-from ..wavelengths import (
+from ..wavelengths.lists import (
     Given,
     MissingWavelengths,
     chosen_wavelengths,

@@ -9,10 +9,10 @@ import numpy as np
 from ...cube import Cube, FlatField
 from ...errors import MoldRestoreError
 from ..calibration import REFLECTANCE_RANGE, bright_level, noted, with_bad_bands
-from ..header import numbers
+from ..envi.header import numbers
+from ..envi.scale import WHITE_LEVEL, number
 from ..questions import Undecided
-from ..scale import WHITE_LEVEL, number
-from ..scratch import room
+from ..scratch import scratch_array
 from .finding import dark_of_white, references_beside
 from .reference import Reference
 
@@ -122,7 +122,7 @@ def _flat_fielded(
     darkness = _frame(dark, cube)
     under = darkness if under_white is dark else _frame(under_white, cube)
     floor = _noise_floor(white, under_white, frames=True)
-    span, dead, clipped = room(cube.shape, np.dtype("f4")), *np.zeros((2, cube.shape[2]), int)
+    span, dead, clipped = scratch_array(cube.shape, np.dtype("f4")), *np.zeros((2, cube.shape[2]), int)
     for rows, _ in cube.strips():
         values, at_ceiling = white.frame(rows)
         values = values - under[rows]
@@ -168,7 +168,7 @@ def _level(dark: Reference | None, cube: Cube) -> np.ndarray:
 def _frame(dark: Reference | None, cube: Cube) -> np.ndarray:
     if not (dark and dark.covers_scan):
         return np.broadcast_to(_level(dark, cube).astype(np.float32), cube.shape)
-    frame = room(cube.shape, np.dtype("f4"))
+    frame = scratch_array(cube.shape, np.dtype("f4"))
     for rows, _ in cube.strips():
         frame[rows] = np.nan_to_num(dark.frame(rows)[0])
     return frame

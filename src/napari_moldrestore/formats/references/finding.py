@@ -3,7 +3,7 @@
 import re
 from pathlib import Path
 
-from ..pairs import is_header, visible_files
+from ..envi.pairs import is_header, visible_files
 
 _REFERENCE = re.compile(r"(white[ _-]?dark|white|dark)[ _-]?ref(?:erence)?(?![a-z])[ _-]?(.*)", re.IGNORECASE)
 

@@ -12,16 +12,16 @@ from ...cube import Cube
 from ...errors import MoldRestoreError
 from ...progress import SILENT
 from ...tiling import thinned
-from ..envi_reading import map_envi
-from ..header import items
+from ..envi.header import items
+from ..envi.pairs import scan_name
+from ..envi.reading import map_envi
+from ..envi.scale import declared_quantity, declared_scale, no_data_value
 from ..images import is_tiff
-from ..pairs import scan_name
 from ..questions import Undecided
-from ..scale import declared_quantity, declared_scale, no_data_value
 from ..stacks.folder import read_folder
 from ..stacks.pages import read_pages
 from ..stacks.planes import Treatment
-from ..wavelengths import MissingWavelengths, header_wavelengths
+from ..wavelengths.lists import MissingWavelengths, header_wavelengths
 
 MOST_LINES = 64
 SAME_BAND_NM = 5

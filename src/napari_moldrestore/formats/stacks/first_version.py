@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
-from ..numbering import FEWEST_BANDS
+from ..wavelengths.numbering import FEWEST_BANDS
 
 _WITH_UNIT = re.compile(r"(?<![\d.])(\d{3,4}(?:[.,p]\d+)?)[ _-]?nm", re.IGNORECASE)
 _BARE = re.compile(r"(?<!\d)(0?\d{3,4}(?:\.\d+)?)(?!\d)")

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from ...cube import Cube, Source
 from ...progress import Progress
-from ..wavelengths import Given
+from ..wavelengths.lists import Given
 from .first_version import in_first_order
 from .planes import Treatment, stacked
 from .table import table_of

@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from ...cube import Picture
+from ..envi.pairs import is_header, scan_name, visible_files
 from ..images import IMAGE_SUFFIXES, is_tiff
-from ..numbering import FEWEST_BANDS, stated_wavelength, wavelengths_in_names
-from ..pairs import is_header, scan_name, visible_files
+from ..wavelengths.numbering import FEWEST_BANDS, stated_wavelength, wavelengths_in_names
 
 MASK_ENDINGS = (".mask", "_mask", "-mask", " mask")
 NO_WAVELENGTH, NO_BAND, REPEAT = "no wavelength", "no single band", "a repeat"

@@ -12,11 +12,11 @@ from ...cube import Cube, Source
 from ...errors import MoldRestoreError
 from ...progress import Progress
 from ...tiling import thinned
+from ..envi.layout import refuse_too_large
 from ..images import decoding, full_series, is_negative
-from ..layout import refuse_too_large
-from ..numbering import FEWEST_BANDS
-from ..scratch import room
-from ..wavelengths import Given, MissingWavelengths, chosen_wavelengths, list_beside
+from ..scratch import scratch_array
+from ..wavelengths.lists import Given, MissingWavelengths, chosen_wavelengths, list_beside
+from ..wavelengths.numbering import FEWEST_BANDS
 from .planes import Plane, Treatment, stacked
 from .tags import described, gdal_meaning, tagged_wavelengths
 
@@ -100,7 +100,7 @@ def _page_values(path: Path, series: Any, pages: list[Any], bands: int, progress
         dtype = series.dtype.newbyteorder(series.parent.byteorder)
         values = np.memmap(path, dtype, "r", series.dataoffset, (series.size // first.size, *first.shape))
     else:
-        values = room((len(pages), *first.shape), np.result_type(*(page.dtype for page in pages)))  # type: ignore[assignment]
+        values = scratch_array((len(pages), *first.shape), np.result_type(*(page.dtype for page in pages)))  # type: ignore[assignment]
         for number, page in enumerate(progress.over(pages, "Reading the bands")):
             values[number] = page.asarray()
     if first.axes.endswith("S"):

@@ -14,7 +14,7 @@ from ...progress import Progress
 from ...tiling import in_parallel, thinned
 from ..images import upright
 from ..questions import Undecided
-from ..scratch import room
+from ..scratch import scratch_array
 from .curves import STEPS, Curve, light_of
 
 CURVE = "tone curve"
@@ -190,12 +190,12 @@ def _fill(
         return _band(planes[band], lights[band], top, dtype, stack.no_data is None)
 
     bands, coloured = range(len(planes)), False
-    values = room((len(planes), *_shown_size(planes[0])), dtype)
+    values = scratch_array((len(planes), *_shown_size(planes[0])), dtype)
     for band, (plane, in_colour) in zip(
         progress.over(bands, "Reading the bands"), in_parallel(decode, bands), strict=True
     ):
         if plane.dtype.kind == "f" and values.dtype.kind != "f":  # Only NaN can mark no-data that is one band's own.
-            values, earlier = room(values.shape, np.dtype("f4")), values
+            values, earlier = scratch_array(values.shape, np.dtype("f4")), values
             values[:band] = earlier[:band]
         values[band], coloured = plane, coloured or in_colour
     if coloured:

@@ -9,8 +9,8 @@ from unicodedata import normalize
 from ...cube import Picture
 from ...errors import MoldRestoreError
 from ..images import is_tiff
-from ..numbering import FEWEST_BANDS
-from ..wavelengths import BY_HAND, Given, MissingWavelengths, given_by_file, given_wavelengths, list_beside
+from ..wavelengths.lists import BY_HAND, Given, MissingWavelengths, given_by_file, given_wavelengths, list_beside
+from ..wavelengths.numbering import FEWEST_BANDS
 from .names import NO_WAVELENGTH, REPEAT, by_names, doubt_about, pictures_in, without_repeats
 from .tags import plane_of
 

@@ -11,10 +11,10 @@ from xml.etree import ElementTree
 import numpy as np
 
 from ...errors import MoldRestoreError
-from .. import header
+from ..envi import header
+from ..envi.scale import no_data_value
 from ..images import decoding, full_series, is_tiff, read_image
-from ..scale import no_data_value
-from ..wavelengths import MissingWavelengths, from_labels, stated_wavelengths
+from ..wavelengths.lists import MissingWavelengths, from_labels, stated_wavelengths
 from .curves import SRGB, Curve
 from .planes import Plane
 

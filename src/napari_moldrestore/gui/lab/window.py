@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from qtpy.QtCore import QRect, Qt
 from qtpy.QtWidgets import QHBoxLayout, QScrollArea, QTabWidget, QWidget
 
-from ...formats.folders import unused_name
+from ...formats.writing.folders import unused_name
 from ...progress import Progress
 from .. import dialogs
 from ..losses import Losses

@@ -85,7 +85,7 @@ class ExportStep(Step):
         self._place, snapshot, edits = place, work.snapshot(), self.session.panel.autosaver.edits
 
         def write(progress: Progress) -> tuple[Path, Restoration]:
-            from ...project.export import REPORT, export, unused_folder
+            from ...project.export.folder import REPORT, export, unused_folder
 
             folder = unused_folder(place, snapshot)
             return folder / REPORT, export(snapshot, folder, progress=progress)

@@ -6,8 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from ...formats import masks
-from ...formats.guard import refuse_source
+from ...formats.masks import files as masks
+from ...formats.writing.guard import refuse_source
 from .. import dialogs
 from ..step import Step
 from ..widgets import column, row

@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from ...formats.guard import refuse_source
+from ...formats.writing.guard import refuse_source
 from ...spectra import figure
 from ...spectra.clearing import Clearing
 from ...spectra.curves import Curve

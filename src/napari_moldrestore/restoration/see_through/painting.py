@@ -6,7 +6,7 @@ import numpy as np
 
 from ...cube import Cube
 from ...errors import MoldRestoreError
-from ...formats.scratch import room
+from ...formats.scratch import scratch_array
 from ...progress import Progress
 from ...tiling import in_parallel, tiles
 from .algebra import dot
@@ -115,7 +115,7 @@ def _in_wide_bands(cube: Cube, split_nm: float, progress: Progress) -> tuple[np.
             f"{cube.name} needs data both below and above {split_nm:g} nm. Move the split wavelength."
         )
     weights = wide_bands(cube.wavelengths, good, split_nm)
-    image = np.asarray(room((*cube.size, weights.shape[1]), np.dtype(np.float32)))
+    image = np.asarray(scratch_array((*cube.size, weights.shape[1]), np.dtype(np.float32)))
     strips = tiles(cube.size, 64)
     projected = in_parallel(lambda strip: cube.project(weights, strip), strips)
     for strip, sums in zip(progress.over(strips, "Reading the scan"), projected, strict=True):

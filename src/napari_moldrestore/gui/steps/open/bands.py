@@ -8,8 +8,8 @@ from qtpy.QtWidgets import QAbstractItemView, QHeaderView, QTableWidget, QTableW
 
 from ....cube import Picture
 from ....errors import MoldRestoreError
-from ....formats.numbering import FEWEST_BANDS
-from ....formats.wavelengths import MissingWavelengths, given_wavelengths
+from ....formats.wavelengths.lists import MissingWavelengths, given_wavelengths
+from ....formats.wavelengths.numbering import FEWEST_BANDS
 from ...step import Step
 
 USE, FILE, NM = range(3)

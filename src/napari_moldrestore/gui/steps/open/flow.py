@@ -9,10 +9,10 @@ from psygnal import Signal
 from ....cube import Cube, of_size
 from ....formats.origin import Origin
 from ....formats.questions import Undecided
-from ....formats.wavelengths import MissingWavelengths
+from ....formats.wavelengths.lists import MissingWavelengths
 from ....progress import Progress
-from ....project.checksums import is_sample
 from ....project.detail import to_detail, to_whole
+from ....project.storage.checksums import is_sample
 from ....project.work import Work
 from ....sample import make_sample
 from ...session import Session

@@ -7,7 +7,7 @@ from qtpy.QtWidgets import QLineEdit, QVBoxLayout, QWidget
 
 from ....cube import Picture
 from ....formats.questions import Undecided
-from ....formats.wavelengths import MissingWavelengths
+from ....formats.wavelengths.lists import MissingWavelengths
 from ... import dialogs
 from ...step import Step
 from ...widgets import Choice, Text, row, tip

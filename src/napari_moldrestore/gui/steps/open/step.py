@@ -7,12 +7,12 @@ from typing import Any
 from ....formats.arrays.containers import ARRAY_SUFFIXES
 from ....formats.calibration import calibration_doubt
 from ....formats.describe import describe
-from ....formats.pairs import DATA_SUFFIXES
+from ....formats.envi.pairs import DATA_SUFFIXES
 from ....formats.questions import Undecided
 from ....formats.references.finding import camera_reflectance
-from ....formats.wavelengths import MissingWavelengths
-from ....project.link import is_sample
-from ....project.saved import SUFFIX, is_saved_work
+from ....formats.wavelengths.lists import MissingWavelengths
+from ....project.storage.link import is_sample
+from ....project.storage.saved import SUFFIX, is_saved_work
 from ....restoration.registry import METHODS
 from ....restoration.run import why_unusable
 from ... import dialogs

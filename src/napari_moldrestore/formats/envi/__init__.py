@@ -1,0 +1,1 @@
+"""ENVI headers and their data files."""

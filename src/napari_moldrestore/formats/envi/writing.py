@@ -1,0 +1,114 @@
+"""Writing a cube as ENVI, a few megabytes at a time."""
+
+import math
+import shutil
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from ...cube import BLOCK_VALUES, Cube
+from ...errors import MoldRestoreError
+from ...progress import SILENT, Progress
+from ...stamps import state_of
+from ...tiling import Window, tiles
+from ..writing.atomic import together
+from ..writing.guard import SEAL, refuse_foreign_scan, refuse_source
+from ..writing.seal import BLANK, sealed
+from .fields import display_fields, reflectance_fields, stored_fields
+from .header import format_header
+from .layout import AXES, DATA_TYPES
+from .pairs import output_pair
+
+BANDS_AT_ONCE = 32
+"""In BSQ, taking few bands at a time makes for tall strips, and so for few and long writes."""
+
+
+def write_envi(
+    header_path: Path | str, cube: Cube, *, fields: Mapping[str, object] = {}, progress: Progress = SILENT
+) -> Path:
+    """Write the cube's stored numbers with the source's type, interleave and fields. Returns the header's path.
+
+    `fields` are added to the header. No header can state a calibration that differs from column to column, so a scan
+    calibrated with references is written as float32 reflectance.
+    """
+    if cube.calibrated_by_element:
+        fields = {**display_fields(cube, cube.order), **fields}
+        return write_reflectance(header_path, replace(cube, tile=None, white=1.0), fields=fields, progress=progress)
+    dtype = _envi_type(cube.stored.dtype)
+    return _write(header_path, cube, cube.read_stored, dtype, {**stored_fields(cube), **fields}, progress)
+
+
+def write_reflectance(
+    header_path: Path | str, cube: Cube, *, fields: Mapping[str, object] = {}, progress: Progress = SILENT
+) -> Path:
+    """Write what `cube.read` gives: float32 in ascending wavelength, with no-data as NaN."""
+    return _write(header_path, cube, cube.read, np.dtype("f4"), {**reflectance_fields(cube), **fields}, progress)
+
+
+def write_plane(header_path: Path | str, plane: np.ndarray) -> Path:
+    """Write a mask or another 2-D map as a single band with no wavelength."""
+    cube = Cube.from_array(plane[..., None], [0])
+    return _write(header_path, cube, cube.read_stored, _envi_type(plane.dtype), {}, SILENT)
+
+
+def _envi_type(dtype: np.dtype) -> np.dtype:
+    """The same type or, if ENVI lacks it, the next that holds its values."""
+    return np.dtype({"b1": "u1", "i1": "i2", "f2": "f4"}.get(dtype.str[1:], dtype))
+
+
+def _write(
+    path: Path | str,
+    cube: Cube,
+    read: Callable[[Window, slice], np.ndarray],
+    dtype: np.dtype,
+    fields: Mapping[str, object],
+    progress: Progress,
+) -> Path:
+    header_path, data_path = output_pair(path)
+    refuse_source(cube, header_path, data_path)
+    refuse_foreign_scan(header_path, data_path)
+    rows, columns, bands = cube.shape
+    interleave = cube.source.interleave if cube.source else "bip"
+    layout = {
+        "samples": columns,
+        "lines": rows,
+        "bands": bands,
+        "header offset": 0,
+        "file type": "ENVI Standard",
+        "data type": next(code for code, name in DATA_TYPES.items() if name == dtype.str[1:]),
+        "interleave": interleave,
+        "byte order": int(dtype.str[0] == ">"),
+        SEAL: BLANK,
+    }
+    at_once = min(bands, BANDS_AT_ONCE) if interleave == "bsq" else bands
+    states = {path: state_of(path) for path in cube.source.data_files} if cube.source else {}
+    with together(header_path, data_path) as (header_draft, data_draft):
+        _require_room(header_path, math.prod(cube.shape) * dtype.itemsize)
+        strips = tiles(cube.size, max(1, BLOCK_VALUES // (columns * at_once)))
+        blocks = [(strip, first) for first in range(0, bands, at_once) for strip in strips]
+        header = format_header({**layout, **fields} | layout).encode(errors="backslashreplace")
+        header_draft.write_bytes(sealed(header, data_path.suffix.lower()))
+        with data_draft.open("wb") as file:
+            for strip, first in progress.over(blocks, "Writing the scan"):
+                block = read(strip, slice(first, first + at_once)).transpose(AXES[interleave])
+                if interleave == "bsq":
+                    for band, plane in enumerate(block, first):
+                        file.seek((band * rows + strip[0].start) * columns * dtype.itemsize)
+                        file.write(np.ascontiguousarray(plane, dtype).data)
+                else:
+                    file.write(np.ascontiguousarray(block, dtype).data)
+        for source, state in states.items():
+            if state_of(source) not in (state, None):
+                raise MoldRestoreError(f"{source} has changed while it was being read. Open it again.")
+    return header_path
+
+
+def _require_room(path: Path, needed: int) -> None:
+    free = shutil.disk_usage(path.parent).free
+    if 0 < free < needed:  # Some network drives always report zero.
+        raise MoldRestoreError(
+            f"{path} needs {needed / 1e6:,.1f} MB, but its disk has {free / 1e6:,.1f} MB free. "
+            "Make room, or choose another disk."
+        )

@@ -1,0 +1,1 @@
+"""Masks, scribbles and pigment classes as picture files."""

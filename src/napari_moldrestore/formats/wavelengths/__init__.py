@@ -1,0 +1,1 @@
+"""Finding a scan's wavelengths in lists, tables and names."""

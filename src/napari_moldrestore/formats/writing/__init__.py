@@ -1,0 +1,1 @@
+"""Safe writing: whole or not at all, and never over an original."""

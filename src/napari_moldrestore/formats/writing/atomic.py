@@ -1,0 +1,82 @@
+"""Writing files so that a failure never leaves half of one, or half of a set, under the final names."""
+
+import glob
+import os
+import re
+import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from ...errors import MoldRestoreError
+
+
+@contextmanager
+def atomic(path: Path | str) -> Iterator[Path]:
+    """Yield a hidden neighbour of `path` with the same suffix, which takes its place if the block succeeds."""
+    with together(Path(path)) as (draft,):
+        yield draft
+
+
+@contextmanager
+def together(*paths: Path) -> Iterator[list[Path]]:
+    """Yield a hidden draft for each path. If the block succeeds, all take their places; if not, nothing changes.
+
+    No system swaps two files at once. So the first path, without which the others are not read, leaves first and
+    arrives last. If the process is killed in that instant, `recover` puts the earlier files back.
+    """
+    tag = f"{os.getpid()}{secrets.token_hex(2)}"
+    refuse_unwritable(*paths)
+    drafts = [_hidden(path, tag, "partial") for path in paths]
+    try:
+        recover(*paths)
+        yield drafts
+        for path in filter(os.path.lexists, paths if len(paths) > 1 else ()):
+            path.replace(_hidden(path, tag, "earlier"))
+        for draft, path in zip(drafts[::-1], paths[::-1], strict=True):
+            draft.replace(path)
+    except OSError as error:
+        raise MoldRestoreError(f"{paths[0]} could not be written: {error.strerror or error}.") from error
+    finally:
+        _settle(paths, tag)
+
+
+def refuse_unwritable(*paths: Path) -> None:
+    for path in paths:
+        if path.is_dir():
+            raise MoldRestoreError(f"{path} is a folder. Give the name of a file.")
+        if not path.parent.is_dir():
+            raise MoldRestoreError(f"{path} could not be written: there is no folder {path.parent}. Make it first.")
+
+
+def recover(*paths: Path) -> None:
+    """Clear up after processes that were killed while they wrote these files."""
+    tags = {
+        match[1]
+        for path in paths
+        for leftover in path.parent.glob(f".{glob.escape(path.stem)}.*")
+        if (match := re.fullmatch(r"(\d{1,9}[0-9a-f]{4})\.(partial|earlier).*", leftover.name[len(path.stem) + 2 :]))
+    }
+    for tag in tags:
+        from psutil import pid_exists
+
+        if not pid_exists(int(tag[:-4])):
+            _settle(paths, tag)
+
+
+def _settle(paths: tuple[Path, ...], tag: str) -> None:
+    """Undo an unfinished swap, and remove what is left over. The first draft exists until the swap is complete."""
+    unfinished = _hidden(paths[0], tag, "partial").exists()
+    for path in paths[::-1]:
+        draft, earlier = (_hidden(path, tag, state) for state in ("partial", "earlier"))
+        if os.path.lexists(earlier):
+            if unfinished and not paths[0].exists():
+                earlier.replace(path)
+            else:
+                earlier.unlink()
+        if os.path.lexists(draft):
+            draft.unlink()
+
+
+def _hidden(path: Path, tag: str, state: str) -> Path:
+    return path.with_name(f".{path.stem}.{tag}.{state}{path.suffix}")

@@ -1,0 +1,1 @@
+"""Restoring a whole collection of scans."""

@@ -1,0 +1,195 @@
+"""Restoring a collection of scans with dask, on this computer or on a cluster."""
+
+import time
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass, replace
+from pathlib import Path
+from typing import Any, Literal
+
+import numpy as np
+
+from ...cube import Cube
+from ...errors import Cancelled, MoldRestoreError
+from ...formats.envi.pairs import full_path
+from ...formats.masks.files import read_mask
+from ...formats.opening import open_cube
+from ...progress import SILENT, Progress
+from ...restoration.registry import DEFAULT_METHOD, method_named
+from ...settings import make_settings
+from ..export.mask_origin import mask_origin
+from ..export.outputs import Outputs
+from ..export.recipe import WHAT, Context, Recipe, read_recipe, restore_to_file
+from ..storage.checksums import Checksums, checksums, has_files, scan_key
+from ..storage.documents import from_text, reading, to_text
+from ..storage.link import link_to
+from ..storage.privacy import unveiled
+from ..storage.saved import is_saved_work, load_handwork, read_manifest
+from .collection import RESTORED, Item
+
+CONNECT_SECONDS = 10
+
+
+@dataclass(frozen=True)
+class Plan:
+    """What is the same for every scan. Saved work brings its own method and settings, which these overrule."""
+
+    folder: Path
+    method: str | None
+    settings: Mapping[str, Any]
+    opening: Mapping[str, Any]
+    again: bool = False
+    """Restore even those that are done."""
+    mold_is: str | None = None
+    """As for `read_mask`."""
+
+
+@dataclass(frozen=True)
+class Outcome:
+    item: Item
+    status: Literal["restored", "skipped", "failed"]
+    message: str
+    """The output's name, or what went wrong."""
+    mold_percent: float | None = None
+    seconds: float | None = None
+    assumed: tuple[str, ...] = ()
+    """About the scan, and about settings in its saved work that could not be used."""
+
+
+def restore_all(
+    items: Sequence[Item], plan: Plan, *, jobs: int = 1, cluster: str | None = None, progress: Progress = SILENT
+) -> list[Outcome]:
+    """One outcome for each item, in their order. `cluster` is a dask scheduler's address."""
+    if plan.method or not any(is_saved_work(item.path) for item in items):
+        make_settings(method_named(plan.method or DEFAULT_METHOD).module.Settings, plan.settings)  # Fail once, now.
+    plan = replace(plan, folder=plan.folder.absolute())
+    plan.folder.mkdir(parents=True, exist_ok=True)
+    if cluster:
+        return list(_on_cluster(items, plan, cluster, progress))
+
+    from dask.threaded import get
+
+    fractions = dict.fromkeys(items, 0.0)
+
+    def one(number: int) -> Outcome:
+        item = items[number]
+
+        def on_step(fraction: float, doing: str) -> None:
+            fractions[item] = fraction
+            progress.update(sum(fractions.values()) / len(items), item.name)
+
+        outcome = restore_one(item, plan, Progress(on_step, cancelled=stop.cancelled))
+        on_step(1, "")
+        return outcome
+
+    stop, graph = Progress(), {("restore", number): (one, number) for number in range(len(items))}
+    try:
+        return list(get(graph, list(graph), num_workers=jobs))
+    finally:
+        stop.cancel()  # After Ctrl+C, the threads give up and remove their drafts.
+
+
+def restore_one(item: Item, plan: Plan, progress: Progress = SILENT) -> Outcome:
+    """Whatever goes wrong with one scan is its outcome, and stops no other."""
+    started = time.monotonic()
+    assumed: list[str] = []
+    try:
+        cube, mask, method, settings, context = _prepared(item, plan, assumed.append, progress.part(0, 0.1))
+        assumed += cube.notes
+        out = Outputs(plan.folder / f"{item.name}{RESTORED}.hdr", inputs=[item.mask] if item.mask else [])
+        percent = round(100 * float(mask.mean()), 2)
+        if not plan.again and _is_done(out, cube, mask, method, settings):
+            return Outcome(item, "skipped", out.header.name, percent, assumed=tuple(assumed))
+        restore_to_file(cube, mask, out, method, settings, context=context, progress=progress.part(0.1, 1))
+    except Cancelled:
+        raise
+    except MoldRestoreError as error:
+        return Outcome(item, "failed", str(error), assumed=tuple(assumed))
+    except Exception as error:
+        return Outcome(item, "failed", f"{type(error).__name__}: {error}")
+    return Outcome(item, "restored", out.header.name, percent, round(time.monotonic() - started, 1), tuple(assumed))
+
+
+def _prepared(
+    item: Item, plan: Plan, warn: Callable[[str], object], progress: Progress
+) -> tuple[Cube, np.ndarray, str, dict[str, Any], Context]:
+    if is_saved_work(item.path):
+        work = load_handwork(item.path, warn=warn, progress=progress)
+        _refuse_raw(item.path, work.cube)
+        work.method = plan.method or work.method
+        context = Context(work.record, work.regions, to_text(mask_origin(work.marking)))
+        return work.cube, work.marking.mask, work.method, {**work.chosen_settings, **plan.settings}, context
+    cube = open_cube(item.path, progress=progress, **plan.opening)
+    if item.mask is None:
+        raise MoldRestoreError(f"No mask or saved work was found. Put {item.name}.mask.png beside it, or use --masks.")
+    mask = read_mask(item.mask, cube, mold_is=plan.mold_is)
+    return cube, mask, plan.method or DEFAULT_METHOD, dict(plan.settings), Context()
+
+
+def _refuse_raw(work: Path, cube: Cube) -> None:
+    """Saved work opens without references that are broken. Nobody watches a batch, so its note would not be seen."""
+    if cube.source and "references" in cube.source.options.keys() - read_manifest(work).scan.options.keys():
+        raise MoldRestoreError(f"{cube.notes[-1]} Mend the reference, or open the work and save it as it is.")
+
+
+def _is_done(out: Outputs, cube: Cube, mask: np.ndarray, method: str, settings: Mapping[str, Any]) -> bool:
+    """Whether a whole output is there, made from this very scan, mask and settings."""
+    try:
+        recipe = read_recipe(out.recipe)
+    except MoldRestoreError:
+        return False
+    in_place = _lies_where_it_did(recipe, cube, out.recipe.parent.resolve())
+    untouched = in_place and _is_untouched(recipe, cube, out.recipe.stat().st_mtime)
+    if not untouched and checksums(cube) != recipe.source.checksums:
+        if cube.source and not in_place:
+            raise MoldRestoreError(f"{out.header} was made from another scan. Use another folder, or --again.")
+        return False
+    kind, sent = method_named(method).module.Settings, link_to(cube, out.recipe.parent, Checksums(()), to_send=True)
+    try:
+        with reading(out.recipe, WHAT):
+            return (
+                recipe.method == method
+                and asdict(make_settings(kind, recipe.settings)) == asdict(make_settings(kind, settings))
+                and (cube.source is None or recipe.source.options in (cube.source.options, sent.options))
+                and np.array_equal(from_text(recipe.mask_png, cube.size, bool), mask)
+                and open_cube(out.header).shape == cube.shape
+            )
+    except MoldRestoreError:
+        return False
+
+
+def _lies_where_it_did(recipe: Recipe, cube: Cube, folder: Path) -> bool:
+    link = recipe.source
+    if not (cube.source and has_files(cube) and link.path):
+        return False
+    return unveiled(link.absolute_path or link.path, folder) == [full_path(cube.source.path)]
+
+
+def _is_untouched(recipe: Recipe, cube: Cube, made: float) -> bool:
+    """Files that have not been touched since are not hashed again."""
+    assert cube.source is not None
+    saved, states = (
+        recipe.source.checksums,
+        [path.stat() for path in (*cube.source.data_files, *cube.source.other_files)],
+    )
+    none_gone = len(states) == len(saved.data_files) + len(saved.other_files)
+    older = all(max(state.st_mtime, state.st_ctime) < made for state in states)
+    return none_gone and older and recipe.source.key in (None, scan_key(cube))
+
+
+def _on_cluster(items: Sequence[Item], plan: Plan, address: str, progress: Progress) -> Iterator[Outcome]:
+    """The workers must see the scans and the output folder under the same paths."""
+    try:
+        from distributed import Client
+    except ImportError:
+        raise MoldRestoreError('A cluster needs an extra. In the clone, run: pip install ".[cluster]"') from None
+    try:
+        client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise MoldRestoreError(f"The cluster at {address} does not answer ({error}). Check its address.") from error
+    with client:
+        futures = [client.submit(restore_one, item, plan, pure=False) for item in items]
+        for item, future in zip(progress.over(items, "Restoring on the cluster"), futures, strict=True):
+            try:
+                yield future.result()
+            except Exception as error:  # Its worker died, perhaps for lack of memory.
+                yield Outcome(item, "failed", f"The cluster could not finish it: {error}")

@@ -1,0 +1,1 @@
+"""What is filed: the restored scan with its recipe, the pictures and the report."""

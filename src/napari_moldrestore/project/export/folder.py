@@ -1,0 +1,61 @@
+"""Everything about one restoration, in one new folder."""
+
+from dataclasses import asdict
+from pathlib import Path
+
+from ...errors import MoldRestoreError
+from ...formats.writing.folders import new_folder, unused_name
+from ...progress import SILENT, Progress
+from ...restoration.result import Restoration
+from ...spectra.figure import write_curves
+from ..storage.checksums import checksums, has_files
+from ..storage.documents import to_text
+from ..storage.saved import SUFFIX, new_archive, write_handwork
+from ..work import Work
+from .dossier import gather
+from .mask_origin import mask_origin
+from .pictures import write_pictures
+from .plate import write_maps, write_plate
+from .recipe import Context, in_full, save_restoration
+from .report import checked, write_report
+
+REPORT = "report.html"
+
+
+def export(work: Work, folder: Path | str, *, progress: Progress = SILENT) -> Restoration:
+    """Fill a folder that is new or empty. Returns what was exported: a draft is first restored again in full."""
+    if reason := work.why_not_current:
+        raise MoldRestoreError(reason)
+    result, check = work.restoration, work.self_check
+    assert result is not None
+    with new_folder(Path(folder)) as draft:
+        _check_source(result, progress.part(0, 0.05))
+        progress = progress.part(0.05, 1)
+        if result.draft:
+            result, check, progress = in_full(result, progress.part(0, 0.4)), None, progress.part(0.4, 1)
+        verdict = check or checked(result, progress.part(0, 0.1))
+        origin = to_text(mask_origin(work.marking))
+        context = Context(work.record, work.regions, origin, None if isinstance(verdict, str) else asdict(verdict))
+        recipe = save_restoration(result, draft / "restored.hdr", context=context, progress=progress.part(0.1, 0.45))
+        with new_archive(draft / f"marks{SUFFIX}") as archive:
+            write_handwork(archive, work, recipe.source)
+        dossier = gather(result, recipe, progress=progress.part(0.45, 0.8))
+        write_curves(draft / "spectra.csv", dossier.spectra.curves, dossier.spectra.clearing)
+        for write in progress.part(0.8, 0.95).over((write_pictures, write_maps, write_plate), "Writing pictures"):
+            write(draft, dossier)
+        progress.update(0.95, "Writing the report")
+        write_report(draft / REPORT, dossier, verdict, "restored.recipe.json")
+        _check_source(result, progress.part(1, 1))
+        progress.check()
+    return result
+
+
+def _check_source(result: Restoration, progress: Progress) -> None:
+    """Before the long work, and again after it, since the pictures are drawn from the scan's files."""
+    if has_files(result.before):
+        checksums(result.before, progress)
+
+
+def unused_folder(parent: Path, work: Work) -> Path:
+    """A name in `parent` for this work's export that nothing has yet."""
+    return unused_name(parent, f"{work.file_name} restored")

@@ -1,0 +1,172 @@
+"""Writing a restoration with the recipe that makes it again."""
+
+import base64
+import hashlib
+import platform
+import sys
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ...cube import Cube
+from ...errors import MoldRestoreError
+from ...formats.envi.reading import RESTORED
+from ...formats.envi.writing import write_envi
+from ...formats.writing.atomic import together
+from ...formats.writing.guard import is_input
+from ...progress import SILENT, Progress
+from ...restoration.registry import DEFAULT_METHOD, method_named
+from ...restoration.result import Restoration
+from ...restoration.run import restore
+from ...settings import make_settings
+from ...spectra.regions import Region
+from ..record import Record
+from ..storage.checksums import checksums, checksums_alongside
+from ..storage.documents import from_json, now, reading, to_image, to_json, to_text
+from ..storage.link import Link, findable, link_to
+from ..storage.privacy import without_folders
+from .outputs import Outputs
+
+LABEL = "Virtual restoration: the pixels under the mold mask are predicted and not measured"
+WHAT = "a recipe"
+LIBRARIES = ("numpy", "numba", "scipy", "cv2", "spectral")
+NETWORK_LIBRARIES = ("keras", "tensorflow")
+"""These run in a child process, so they are never among this one's modules."""
+
+
+@dataclass(frozen=True)
+class Context:
+    """What a person added to a restoration. It goes into the report, and has no effect on the pixels."""
+
+    record: Record = field(default_factory=Record)
+    regions: tuple[Region, ...] = ()
+    mask_origin_png: str | None = None
+    self_check: dict[str, Any] | None = None
+
+
+@dataclass(frozen=True)
+class Recipe:
+    """The fields that end in `_png` hold an image in base 64, so that a recipe needs no file but its scan."""
+
+    created: str
+    source: Link
+    method: str
+    settings: dict[str, Any]
+    """Every setting, the seed and the defaults included."""
+    versions: dict[str, str]
+    restored_pixels_sha256: str
+    notes: tuple[str, ...]
+    context: Context
+    mask_png: str
+    unmatched_png: str | None
+    assumed: tuple[str, ...] = ()
+    """What was assumed about the scan when it was opened."""
+
+
+def read_recipe(path: Path) -> Recipe:
+    with reading(path, WHAT), path.open("rb") as file:
+        recipe = from_json("recipe", Recipe, file)
+        if not recipe.source.checksums.data_files:
+            raise ValueError("it has no checksum of its scan")
+        return recipe
+
+
+def assumed_about(cube: Cube) -> tuple[str, ...]:
+    """The scan's notes, fit to be sent."""
+    files = [cube.source.path, *cube.source.stamps] if cube.source and cube.source.data_files else []
+    return tuple(without_folders(note, files) for note in cube.notes)
+
+
+def restore_to_file(
+    cube: Cube,
+    mask: np.ndarray,
+    out: Path | str | Outputs,
+    method: str = DEFAULT_METHOD,
+    settings: Mapping[str, Any] | None = None,
+    *,
+    context: Context | None = None,
+    progress: Progress = SILENT,
+) -> Recipe:
+    """`restore`, then `save_restoration`. The outputs are checked first, and the scan is hashed meanwhile."""
+    out = out if isinstance(out, Outputs) else Outputs(Path(out))
+    out.check(cube)
+    chosen = method_named(method)
+    if out.uncertainty_copy and not chosen.predicts_error:
+        raise MoldRestoreError(f"{chosen.title} does not predict its own error. Use the method {DEFAULT_METHOD}.")
+    with checksums_alongside(cube) as hashing:
+        make_settings(chosen.module.Settings, settings or {})  # So that no setting can pass for another argument.
+        result = restore(cube, mask, method, progress=progress.part(0, 0.8), **(settings or {}))
+        hashing.result()
+    return save_restoration(result, out, context=context, progress=progress.part(0.8, 1))
+
+
+def save_restoration(
+    result: Restoration, out: Path | str | Outputs, *, context: Context | None = None, progress: Progress = SILENT
+) -> Recipe:
+    """Write OUT.hdr with its data, OUT.mask.png, OUT.uncertainty.tif and, last of all, OUT.recipe.json."""
+    out = out if isinstance(out, Outputs) else Outputs(Path(out))
+    out.check(result.before)
+    if result.draft:
+        result, progress = in_full(result, progress.part(0, 0.6)), progress.part(0.6, 1)
+    source = findable(result.before, out.header, progress.part(0, 0.2))
+    recipe = Recipe(
+        created=now(),
+        source=link_to(source, out.header.parent, checksums(source, progress.part(0.2, 0.3)), to_send=True),
+        method=result.method,
+        settings=asdict(result.settings),
+        versions=_versions(result.method),
+        restored_pixels_sha256=pixels_sha256(result.after, result.mask),
+        notes=result.notes,
+        context=context or Context(),
+        mask_png=to_text(result.mask),
+        unmatched_png=None if result.unmatched is None else to_text(result.unmatched),
+        assumed=assumed_about(result.before),
+    )
+    small = {out.recipe: to_json("recipe", recipe)}
+    if not is_input(out.mask, out.inputs):
+        small[out.mask] = base64.b64decode(recipe.mask_png)
+    if result.uncertainty is not None:
+        tiff = to_image(result.uncertainty.astype(np.float32, copy=False))
+        small |= {path.resolve(): tiff for path in (out.uncertainty, out.uncertainty_copy) if path}
+    fields = {RESTORED: LABEL, "restoration method": result.method}
+    with together(*small) as drafts:  # They take their names only once the cube is whole.
+        for draft, content in zip(drafts, small.values(), strict=True):
+            draft.write_bytes(content)
+        write_envi(out.cube, result.after, fields=fields, progress=progress.part(0.3, 1))
+        if result.uncertainty is None:
+            out.uncertainty.unlink(missing_ok=True)  # An earlier result's map would be taken for this one's.
+    return recipe
+
+
+def in_full(result: Restoration, progress: Progress = SILENT) -> Restoration:
+    """Restore again from the start, as a recipe would. A draft rests on the fit to an earlier mask."""
+    return restore(result.before, result.mask, result.method, progress=progress, **asdict(result.settings))
+
+
+def pixels_sha256(cube: Cube, mask: np.ndarray) -> str:
+    """Of the stored numbers under the mask, pixel after pixel, little-endian."""
+    digest = hashlib.sha256()
+    for strip in cube.strips():
+        rows, columns = np.nonzero(mask[strip])
+        if cube.changes is not None:  # Spares reading the measured pixels that these replace.
+            values = cube.changes.values[cube.changes.index[strip][rows, columns]]
+        else:
+            values = cube.read_stored(strip)[rows, columns]
+        digest.update(np.ascontiguousarray(values, values.dtype.newbyteorder("<")).data)
+    return digest.hexdigest()
+
+
+def _versions(method: str) -> dict[str, str]:
+    used = {name: getattr(sys.modules.get(name), "__version__", None) for name in LIBRARIES}
+    if method_named(method).is_network:
+        used |= {name: version(name) for name in NETWORK_LIBRARIES}
+    return {
+        "napari-moldrestore": version("napari-moldrestore"),
+        "python": platform.python_version(),
+        "system": f"{platform.system()} {platform.machine()}",
+        **{name: found for name, found in used.items() if found},
+    }

@@ -1,0 +1,114 @@
+"""Reading a recipe: making its restoration again, or fetching the one that lies beside it."""
+
+from dataclasses import asdict, dataclass
+from pathlib import Path
+
+import numpy as np
+
+from ...cube import Cube
+from ...errors import MoldRestoreError
+from ...formats.opening import open_cube
+from ...formats.scratch import blank_changes
+from ...progress import SILENT, Progress
+from ...restoration.method import CommonSettings
+from ...restoration.registry import method_named
+from ...restoration.result import Restoration
+from ...restoration.run import restore
+from ...settings import make_settings
+from ..storage.documents import from_image, from_text, reading
+from ..storage.link import find_scan
+from .outputs import Outputs
+from .recipe import WHAT, Recipe, pixels_sha256, read_recipe, restore_to_file
+
+
+@dataclass(frozen=True, eq=False)
+class OpenRecipe:
+    """A recipe with its scan, which has been found to be unchanged."""
+
+    path: Path
+    recipe: Recipe
+    cube: Cube
+    mask: np.ndarray
+    settings: CommonSettings
+
+    def image(self, text: str | None, dtype: type) -> np.ndarray | None:
+        with reading(self.path, WHAT):
+            return None if text is None else from_text(text, self.cube.size, dtype)
+
+    @property
+    def outputs(self) -> Outputs:
+        """The files that were written with it, if it still has its name."""
+        return Outputs(self.path.with_name(f"{self.path.stem.removesuffix('.recipe')}.hdr"))
+
+
+def open_recipe(path: Path | str, scan: Path | None = None, *, progress: Progress = SILENT) -> OpenRecipe:
+    """`scan` points to a source that has moved."""
+    path = Path(path)
+    recipe = read_recipe(path)
+    with reading(path, WHAT):
+        settings = make_settings(method_named(recipe.method).module.Settings, recipe.settings)
+    cube, _ = find_scan(recipe.source, path, scan, progress=progress)
+    with reading(path, WHAT):
+        return OpenRecipe(path, recipe, cube, from_text(recipe.mask_png, cube.size, bool), settings)
+
+
+def replay(path: Path | str, out: Path | str, scan: Path | None = None, *, progress: Progress = SILENT) -> bool:
+    """Write the restoration again, with a recipe of its own. True if it came out the same, bit for bit."""
+    opened = open_recipe(path, scan, progress=progress.part(0, 0.15))
+    recipe = opened.recipe
+    again = restore_to_file(
+        opened.cube,
+        opened.mask,
+        Outputs(Path(out), inputs=[opened.path]),
+        recipe.method,
+        asdict(opened.settings),
+        context=recipe.context,
+        progress=progress.part(0.15, 1),
+    )
+    return again.restored_pixels_sha256 == recipe.restored_pixels_sha256
+
+
+def restoration_of(opened: OpenRecipe, *, progress: Progress = SILENT) -> Restoration:
+    """The very result that the recipe describes: from the files beside it or, failing that, made again."""
+    recipe, cube, mask = opened.recipe, opened.cube, opened.mask
+    if result := _from_files(opened):
+        return result
+    result = restore(cube, mask, recipe.method, progress=progress, **asdict(opened.settings))
+    if pixels_sha256(result.after, mask) != recipe.restored_pixels_sha256:
+        raise MoldRestoreError(
+            f"The restored scan {opened.outputs.header} is missing or altered, and restoring again here does not give "
+            "the same numbers. Put it back, or replay the recipe and report on the new one."
+        )
+    return result
+
+
+def _from_files(opened: OpenRecipe) -> Restoration | None:
+    recipe, cube, out = opened.recipe, opened.cube, opened.outputs
+    try:
+        filed = open_cube(out.header)
+        uncertainty = None
+        if method_named(recipe.method).predicts_error:
+            with reading(out.uncertainty, "a map"), out.uncertainty.open("rb") as file:
+                uncertainty = from_image(file, cube.size, np.float32)
+    except MoldRestoreError:
+        return None
+    if filed.shape != cube.shape:
+        return None
+    after = _with_pixels_of(filed, cube, opened.mask)
+    if pixels_sha256(after, opened.mask) != recipe.restored_pixels_sha256:
+        return None
+    unmatched = opened.image(recipe.unmatched_png, bool)
+    return Restoration(cube, after, opened.mask, recipe.method, opened.settings, uncertainty, unmatched, recipe.notes)
+
+
+def _with_pixels_of(filed: Cube, cube: Cube, mask: np.ndarray) -> Cube:
+    """The source with the filed pixels under the mask, which are the only ones that a recipe's checksum covers."""
+    index, values = blank_changes(mask, cube)
+    for strip in cube.strips():
+        rows, columns = np.nonzero(mask[strip])
+        rows += strip[0].start
+        if cube.calibrated_by_element:  # It was filed as reflectance. The checksum is of counts.
+            values[index[rows, columns]] = cube.encode(filed.pixels(rows, columns), rows, columns)
+        else:
+            values[index[rows, columns]] = filed.stored_pixels(rows, columns)
+    return cube.changed(index, values)

@@ -1,0 +1,122 @@
+"""The report: one HTML file that needs nothing else, for the screen and for A4."""
+
+import base64
+import io
+from dataclasses import fields, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from ...detection.spots import count_spots
+from ...errors import Cancelled, MoldRestoreError
+from ...evaluation.maps import RAMP, UNMATCHED
+from ...evaluation.self_check import SelfCheck, check_on_painting
+from ...formats.writing.atomic import atomic
+from ...formats.writing.guard import refuse_source
+from ...formats.writing.seal import BLANK, is_sealed, is_signed, refuse_foreign, sealed
+from ...progress import SILENT, Progress
+from ...restoration.registry import METHODS
+from ...restoration.result import Restoration
+from ...spectra.figure import draw_figure
+from ..storage.documents import reading, validated
+from .dossier import Dossier, fitted, gather, to_8_bit
+from .mask_origin import counts
+from .recipe import WHAT, assumed_about
+from .replay import open_recipe, restoration_of
+
+LONGEST_SIDE = 1600
+PAPERS = ("autoencoder", "cnn3d")
+"""The methods whose papers showed that mold clears in the near infrared."""
+
+
+def report(
+    recipe: Path | str, out: Path | str, scan: Path | None = None, *, progress: Progress = SILENT, **record: Any
+) -> None:
+    """Write the report on a recipe's restoration.
+
+    `scan` points to a source that has moved. Further keywords replace the fields of the recipe's `Record`.
+    """
+    out = Path(out)
+    if out.suffix.lower() not in (".html", ".htm"):
+        raise MoldRestoreError(f"The report is a web page, so {out} must end in .html.")
+    opened = open_recipe(recipe, scan, progress=progress.part(0, 0.15))
+    refuse_source(opened.cube, out)
+    refuse_foreign(out, _is_own)
+    context = replace(opened.recipe.context, record=replace(opened.recipe.context.record, **record))
+    opened.image(context.mask_origin_png, np.uint8)
+    with reading(opened.path, WHAT):
+        check = context.self_check and validated(SelfCheck, context.self_check)
+    result = restoration_of(opened, progress=progress.part(0.15, 0.35))
+    verdict = check or checked(result, progress.part(0.35, 0.6))
+    dossier = gather(result, replace(opened.recipe, context=context), progress=progress.part(0.6, 1))
+    write_report(out, dossier, verdict, opened.path.name)
+
+
+def checked(result: Restoration, progress: Progress) -> SelfCheck | str:
+    """The check on this painting, or why there can be none."""
+    try:
+        return check_on_painting(result, progress=progress)
+    except Cancelled:
+        raise
+    except MoldRestoreError as error:
+        return str(error)
+
+
+def write_report(path: Path, dossier: Dossier, verdict: SelfCheck | str, recipe_name: str) -> None:
+    result, record = dossier.result, dossier.recipe.context.record
+    maps = [found for found in (dossier.uncertainty, dossier.difference) if found]
+    pixels = int(np.count_nonzero(result.mask))
+    environment = Environment(
+        loader=PackageLoader(__package__, "."), autoescape=True, undefined=StrictUndefined, trim_blocks=True
+    )
+    page = environment.get_template("report.html").render(
+        dossier=dossier,
+        recipe=dossier.recipe,
+        recipe_name=recipe_name,
+        record=record,
+        cube=result.before,
+        assumed=assumed_about(result.before),
+        method=METHODS[result.method],
+        citations=list(dict.fromkeys(filter(None, (METHODS[name].citation for name in (result.method, *PAPERS))))),
+        settings=[(item.metadata["label"], getattr(result.settings, item.name)) for item in fields(result.settings)],
+        before=_embedded(to_8_bit(dossier.before)),
+        after=_embedded(to_8_bit(dossier.after)),
+        mask=_embedded(dossier.mask_picture()),
+        maps=[(found, _embedded(dossier.map_picture(found), LONGEST_SIDE * 3 // 4)) for found in maps],
+        ramp=RAMP,
+        unmatched=UNMATCHED,
+        pixels=pixels,
+        share=pixels / result.mask.size,
+        spots=count_spots(result.mask),
+        origins=counts(dossier.origin),
+        spectra=_spectra(dossier),
+        verdict=verdict,
+        seal=BLANK,
+    )
+    with atomic(path) as draft:
+        draft.write_bytes(sealed(page.encode(errors="replace")))
+
+
+def _is_own(path: Path) -> bool:
+    """Version 0.1.0 sealed nothing, so its reports are known by a heading."""
+    older = is_signed(path, "<h2>The source, and how to repeat this</h2>") and not is_signed(path, 'name="generator"')
+    return older or is_sealed(path)
+
+
+def _embedded(picture: np.ndarray, longest: int = LONGEST_SIDE) -> str:
+    file = io.BytesIO()
+    fitted(picture, longest).save(file, "JPEG", quality=90, subsampling=0)
+    return _address("image/jpeg", file)
+
+
+def _spectra(dossier: Dossier) -> str:
+    file = io.BytesIO()
+    figure = draw_figure(dossier.spectra.curves, dossier.spectra.clearing, dossier.result.settings.split_nm)
+    figure.savefig(file, format="svg")
+    return _address("image/svg+xml", file)
+
+
+def _address(kind: str, file: io.BytesIO) -> str:
+    return f"data:{kind};base64,{base64.b64encode(file.getvalue()).decode()}"

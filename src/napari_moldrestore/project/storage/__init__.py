@@ -1,0 +1,1 @@
+"""Saved work and autosave, and how they know their scan again."""

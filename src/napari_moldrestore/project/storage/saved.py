@@ -1,0 +1,226 @@
+"""Saved work: one ZIP file of JSON, PNG, TIFF and ENVI, laid out in docs/saved-work.md."""
+
+import os
+import warnings
+import zipfile
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ...cube import Cube
+from ...detection.marking import IMAGES, Marking, MaskSettings
+from ...errors import Cancelled, MoldRestoreError
+from ...formats.writing.atomic import atomic, refuse_unwritable
+from ...formats.writing.guard import refuse_source
+from ...formats.writing.seal import refuse_foreign
+from ...progress import SILENT, Progress
+from ...restoration.method import CommonSettings
+from ...restoration.registry import DEFAULT_METHOD
+from ...settings import make_settings
+from ...spectra.regions import Region
+from ..parts import Pigments
+from ..record import Record
+from ..work import Work
+from .checksums import Checksums, checksums_regardless
+from .documents import from_image, from_json, is_document, now, reading, to_image, to_json, validated
+from .link import Link, ScanMissing, find_scan, findable, link_to
+from .result import has_result, read_result, write_result
+
+SUFFIX = ".moldwork"
+WHAT = "saved work"
+
+
+@dataclass(frozen=True)
+class Manifest:
+    """work.json."""
+
+    saved: str
+    scan: Link
+    size: tuple[int, int]
+    mask_pixels: int
+    """Only to tell one file from another without reading its images."""
+    marking: Any = None
+    method: Any = DEFAULT_METHOD
+    settings: Any = field(default_factory=dict)
+    split_nm: Any = CommonSettings.split_nm
+    regions: Any = ()
+    pigment_names: Any = None
+    record: Any = field(default_factory=dict)
+    """These are checked one by one as they are taken up, so that a bad one does not lock the handwork up."""
+
+
+def is_saved_work(path: Path) -> bool:
+    return path.suffix.lower() == SUFFIX
+
+
+def save_work(
+    work: Work, path: Path | str, *, warn: Callable[[str], object] = warnings.warn, progress: Progress = SILENT
+) -> None:
+    """Write everything but the scan. Only a scan that has no file of its own is copied, beside the work.
+
+    The handwork is saved whatever has become of the scan. A result that it no longer vouches for is left out with
+    a `warn`.
+    """
+    path = Path(path)
+    refuse_source(work.cube, path)
+    refuse_unwritable(path)
+    refuse_foreign(path, lambda path: is_document("work", path))
+    try:
+        scan = findable(work.cube, path, progress.part(0, 0.3))
+        found, vouched = checksums_regardless(scan, progress.part(0.3, 0.6))
+        fault = "The result was left out, because the scan has moved or changed." if work.restoration else ""
+    except Cancelled:
+        raise
+    except Exception as error:  # A layer may be read from anywhere, and fail in any way.
+        scan, found, vouched, fault = work.cube, Checksums(()), False, f"The scan could not be copied. {error}"
+    with new_archive(path) as archive:
+        write_handwork(archive, work, link_to(scan, path.parent, found))
+        if work.restoration and vouched:
+            write_result(archive, work, found, progress.part(0.6, 1))
+    if fault and not vouched:
+        warn(fault)
+
+
+def load_work(
+    path: Path | str,
+    scan: Path | None = None,
+    *,
+    accept_changed: bool = False,
+    warn: Callable[[str], object] = warnings.warn,
+    progress: Progress = SILENT,
+) -> Work:
+    """Reopen saved work. Raises `ScanMissing` or `ScanChanged`, after which `scan` can point to the right one.
+
+    `accept_changed` puts the handwork on a scan that differs. A setting or a result that cannot be used is left out
+    with a `warn`.
+    """
+    work = load_handwork(Path(path), scan, accept_changed=accept_changed, warn=warn, progress=progress.part(0, 0.7))
+    add_result(work, Path(path), warn, progress.part(0.7, 1))
+    return work
+
+
+def load_handwork(
+    path: Path,
+    scan: Path | None = None,
+    *,
+    accept_changed: bool = False,
+    warn: Callable[[str], object],
+    progress: Progress = SILENT,
+) -> Work:
+    """`load_work` without the result."""
+    manifest = read_manifest(path)
+    cube, truth = find_scan(manifest.scan, path, scan, accept_changed=accept_changed, progress=progress)
+    work = read_handwork(path, manifest, cube, warn)
+    work.truth = truth
+    return work
+
+
+@contextmanager
+def new_archive(path: Path) -> Iterator[zipfile.ZipFile]:
+    """It takes the place of an earlier one only when it is whole and on the disk."""
+    with atomic(path) as draft, draft.open("wb") as file:
+        with zipfile.ZipFile(file, "w") as archive:
+            yield archive
+        file.flush()
+        os.fsync(file.fileno())
+
+
+def write_handwork(archive: zipfile.ZipFile, work: Work, link: Link) -> None:
+    marks, marking = work.marking.state()
+    manifest = Manifest(
+        saved=now(),
+        scan=link,
+        size=work.marking.size,
+        mask_pixels=int(np.count_nonzero(work.marking.mask)),
+        marking=marking,
+        method=work.method,
+        settings={name: dict(chosen) for name, chosen in work.settings.items()},
+        split_nm=work.split_nm,
+        regions=work.regions,
+        pigment_names=work.pigments.names if work.pigments else None,
+        record=work.record,
+    )
+    archive.writestr("work.json", to_json("work", manifest))
+    for name, image in marks.items():
+        archive.writestr(f"marking/{name}.png", to_image(image))
+    if work.pigments:
+        archive.writestr("pigments.png", to_image(work.pigments.labels.astype(np.uint8)))
+    if work.shapes is not None:
+        archive.writestr("shapes.png", to_image(work.shapes.astype(np.uint8)))
+
+
+def read_manifest(path: Path) -> Manifest:
+    with reading(path, WHAT), zipfile.ZipFile(path) as archive, archive.open("work.json") as file:
+        return from_json("work", Manifest, file)
+
+
+def read_handwork(path: Path, manifest: Manifest, cube: Cube, warn: Callable[[str], object]) -> Work:
+    if manifest.size != cube.size:
+        found, wanted = (" x ".join(map(str, size)) for size in (cube.size, manifest.size))
+        raise ScanMissing(f"{cube.name} is {found} pixels, but {path.name} was made on a scan of {wanted}.")
+    with reading(path, WHAT), zipfile.ZipFile(path) as archive:
+
+        def image(name: str) -> np.ndarray:
+            with archive.open(f"{name}.png") as file:
+                return from_image(file, cube.size, np.uint8)
+
+        marks = {name: image(f"marking/{name}") for name in IMAGES}
+        pigments = None if manifest.pigment_names is None else image("pigments")
+        shapes = image("shapes") if "shapes.png" in archive.namelist() else None
+
+    @contextmanager
+    def or_without(what: str) -> Iterator[None]:
+        try:
+            yield
+        except (MoldRestoreError, ValueError, TypeError, LookupError, ArithmeticError) as error:
+            warn(f"The saved {what} could not be used, and was left out. {str(error).rstrip('.')}.")
+
+    def entries(values: Any, what: str) -> Iterable[tuple[str, Any]]:
+        with or_without(what):
+            return dict(values).items()
+        return ()
+
+    state, settings = dict(entries(manifest.marking, "state of the mask")), {}
+    for name, value in entries(state.get("settings", {}), "settings of the mask"):
+        with or_without(f"setting '{name}'"):
+            make_settings(MaskSettings, {name: value})
+            settings[name] = value
+    work = Work(cube, Marking.from_state(marks, {"settings": settings, "outdated": state.get("outdated", False)}))
+    work.shapes = shapes
+    if pigments is not None:
+        work.pigments = Pigments(pigments, tuple(f"Pigment {label + 1}" for label in range(pigments.max())))
+        with or_without("list of pigments"):
+            work.pigments = Pigments(pigments, manifest.pigment_names)
+    for name in ("method", "split_nm"):
+        with or_without(f"setting '{name}'"):
+            setattr(work, name, getattr(manifest, name))
+    for method, chosen in entries(manifest.settings, "settings"):
+        for name, value in entries(chosen, f"settings of {method}"):
+            with or_without(f"setting '{name}' of {method}"):
+                work.settings = {**work.settings, method: {**work.settings.get(method, {}), name: value}}
+    regions = []
+    with or_without("list of regions"):
+        for region in manifest.regions:
+            with or_without("region"):
+                regions.append(validated(Region, region))
+    work.regions = tuple(regions)
+    for name, value in entries(manifest.record, "record"):
+        with or_without(f"'{name}' of the record"):
+            work.record = validated(Record, {**asdict(work.record), name: value})
+    return work
+
+
+def add_result(work: Work, path: Path, warn: Callable[[str], object], progress: Progress) -> None:
+    """A result can be made again and handwork cannot, so trouble with the one never holds up the other."""
+    try:
+        with reading(path, "a result"), zipfile.ZipFile(path) as archive:
+            if has_result(archive) and not read_result(archive, work, progress):
+                warn("The saved result was left out, because the scan has changed. Restore again.")
+    except Cancelled:
+        raise
+    except MoldRestoreError as error:
+        warn(f"The marks are back, but not the result: restore again. {error}")
