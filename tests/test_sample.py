@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
-from napari_moldrestore.sample.pigments import PIGMENTS, reflectance
 
 from napari_moldrestore import colour
 from napari_moldrestore.errors import MoldRestoreError
+from napari_moldrestore.painting.pigments import PIGMENTS, reflectance
 from napari_moldrestore.sample import make_sample
 
 
