@@ -86,7 +86,7 @@ with watched("warming up"):
     pass
 
 from napari_moldrestore.formats.masks.files import read_mask, read_scribbles  # noqa: E402  Not before the dock is timed.
-from napari_moldrestore.gui import dialogs  # noqa: E402
+from napari_moldrestore.gui.widgets import dialogs  # noqa: E402
 
 session, pictures, saved = user.session, user.session.pictures, Path("out/work.moldwork").resolve()
 dialogs.choose_folder, dialogs.choose_output = lambda *arguments: saved.parent, lambda *arguments: saved

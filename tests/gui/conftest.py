@@ -7,9 +7,9 @@ from qtpy.QtGui import QDragEnterEvent, QDropEvent, QMouseEvent
 from qtpy.QtWidgets import QAbstractButton, QApplication
 
 from napari_moldrestore.cube import Cube
-from napari_moldrestore.gui import dialogs
 from napari_moldrestore.gui.app import open_dock
-from napari_moldrestore.gui.layers import role_of
+from napari_moldrestore.gui.canvas.layers import role_of
+from napari_moldrestore.gui.widgets import dialogs
 from napari_moldrestore.restoration.run import restore
 
 
@@ -124,7 +124,7 @@ def user(viewer, qtbot, monkeypatch, tmp_path):
         monkeypatch.setattr(dialogs, name, answer)
     yield user
     user.session.layers.remove(*map(role_of, viewer.layers))  # Quicker while the session is open.
-    qtbot.waitUntil(lambda: user.session.jobs.turns.idle)
+    qtbot.waitUntil(lambda: user.session.jobs.gui_queue.idle)
     user.session.close()
     user.wait()
     viewer.window.remove_dock_widget(user.panel.frame)

@@ -19,7 +19,7 @@ from skimage.color import deltaE_ciede2000, xyz2lab
 from skimage.color.colorconv import xyz_from_rgb
 
 from napari_moldrestore.detection.labels import CLEAN, MOLD
-from napari_moldrestore.gui.steps.mark_layers import MARK_COLOURS, MASK_COLOUR, UNSURE_COLOUR
+from napari_moldrestore.gui.steps.mark.layers import MARK_COLOURS, MASK_COLOUR, UNSURE_COLOUR
 from napari_moldrestore.spectra.regions import REGION_COLOURS, Region
 from napari_moldrestore.spectra.survey import CLEAN_COLOUR, MOLD_COLOUR
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from napari_moldrestore.formats.envi.writing import write_envi
 from napari_moldrestore.formats.opening import open_cube
-from napari_moldrestore.gui.steps.open import flow
+from napari_moldrestore.gui.steps.open import opening
 from napari_moldrestore.sample import make_sample
 
 
@@ -43,7 +43,7 @@ def test_from_a_dropped_envi_file_to_a_saved_cube(user, scan, stains, tmp_path):
 
 
 def test_five_clicks_and_some_strokes_restore_the_sample(user, monkeypatch):
-    monkeypatch.setattr(flow, "make_sample", partial(make_sample, size=96, bands=24))
+    monkeypatch.setattr(opening, "make_sample", partial(make_sample, size=96, bands=24))
     user.click("Try the sample")
     truth = user.session.work.truth
     user.click("Next: mark the mold")

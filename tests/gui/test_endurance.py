@@ -12,9 +12,9 @@ import pytest
 from qtpy.QtWidgets import QAbstractButton, QApplication
 
 from napari_moldrestore.cube import Cube
-from napari_moldrestore.gui import dialogs
-from napari_moldrestore.gui.captions import MEASURED, RESTORED, TRUTH
-from napari_moldrestore.gui.layers import role_of
+from napari_moldrestore.gui.canvas.captions import MEASURED, RESTORED, TRUTH
+from napari_moldrestore.gui.canvas.layers import role_of
+from napari_moldrestore.gui.widgets import dialogs
 from napari_moldrestore.project.work import Work
 
 SEEDS = range(int(os.environ.get("MOLDRESTORE_RANDOM_RUNS", "1")))

@@ -7,8 +7,8 @@ import pytest
 from qtpy.QtCore import QPoint, Qt
 
 from napari_moldrestore import load_work, open_cube, read_mask, save_work
-from napari_moldrestore.gui.lab.components import ComponentChoice
 from napari_moldrestore.gui.lab.window import COMPARING, Lab
+from napari_moldrestore.gui.steps.restore.components import ComponentChoice
 
 
 def open_lab(user, *methods):

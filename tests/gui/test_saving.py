@@ -4,8 +4,8 @@ import pytest
 from napari_moldrestore.detection.labels import ADDED
 from napari_moldrestore.formats.envi.writing import write_envi
 from napari_moldrestore.formats.opening import open_cube
+from napari_moldrestore.gui.panel.recovery import GIVE_UP, SAVE
 from napari_moldrestore.gui.saving import FIND_FILE, USE_ANYWAY
-from napari_moldrestore.gui.saving_auto import GIVE_UP, SAVE
 from napari_moldrestore.project.export.recipe import save_restoration
 from napari_moldrestore.project.storage.recovery import autosaved, latest
 from napari_moldrestore.project.storage.saved import load_work

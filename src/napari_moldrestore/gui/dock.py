@@ -8,22 +8,22 @@ from napari.utils.theme import get_theme, template
 from qtpy.QtCore import QSize, Qt, QTimer
 from qtpy.QtWidgets import QScrollArea, QSizePolicy, QVBoxLayout, QWidget
 
-from .canvas import CanvasInput
-from .headings import Heading, heading_grid
-from .mends import assign
-from .saving_auto import Autosaver
+from .canvas.workarounds import assign
+from .jobs.warm_up import warm_up
+from .panel.headings import Heading, heading_grid
+from .panel.input import CanvasInput
+from .panel.recovery import Autosaver
+from .panel.status import Status
+from .panel.view_bar import ViewBar
 from .session import Session, session_for
-from .status import Status
 from .step import Step
-from .steps.compare import CompareStep
-from .steps.export import ExportStep
-from .steps.mark import MarkStep
+from .steps.compare.step import CompareStep
+from .steps.export.step import ExportStep
+from .steps.mark.step import MarkStep
 from .steps.open.step import OpenStep
-from .steps.restore import RestoreStep
-from .steps.spectra import SpectraStep
-from .view_bar import ViewBar
-from .warm_up import warm_up
-from .widgets import column
+from .steps.restore.step import RestoreStep
+from .steps.spectra.step import SpectraStep
+from .widgets.controls import column
 
 STEPS: tuple[type[Step], ...] = (
     OpenStep,
@@ -93,7 +93,7 @@ class Panel(QWidget):
         warm_up(session.jobs, session.comparison.captions.rehearse)
 
     def showEvent(self, event: Any) -> None:
-        self.session.register.keep_flat()
+        self.session.placement.keep_flat()
 
     def reveal(self, widget: QWidget) -> None:
         """Scroll a result into view, once the layout has made room for it."""

@@ -6,9 +6,9 @@ from ..progress import Progress
 from ..project.storage.link import ScanChanged, ScanMissing
 from ..project.storage.saved import SUFFIX, load_work, save_work
 from ..project.work import Work
-from . import dialogs
 from .session import Session
-from .steps.open.flow import JOB as OPENING
+from .steps.open.opening import JOB as OPENING
+from .widgets import dialogs
 
 SAVING = "Saving the work"
 KINDS = f"Saved work (*{SUFFIX})"

@@ -18,12 +18,12 @@ from ..cube import Cube
 from ..errors import Cancelled
 from ..progress import Progress
 from ..project.work import Work
-from .comparison import Comparison
-from .layers import Layers
-from .mends import mend
-from .pictures import Pictures
-from .register import Register
-from .runner import Runner, explain
+from .canvas.comparison import Comparison
+from .canvas.layers import Layers
+from .canvas.pictures import Pictures
+from .canvas.placement import Placement
+from .canvas.workarounds import patch_canvas
+from .jobs.runner import Runner, explain
 
 _sessions: dict[Viewer, "Session"] = {}
 
@@ -73,13 +73,13 @@ class Session(QObject):
         self.may_leave: Callable[[], bool] = lambda: True
         """Whether the work may be put away. Whoever keeps it safe sets this, and may ask the user."""
         self.jobs = Runner()
-        self.layers = Layers(viewer, self.jobs.turns)
+        self.layers = Layers(viewer, self.jobs.gui_queue)
         self.pictures = Pictures(viewer, self.layers, self.jobs)
         self.comparison = Comparison(viewer, self.canvas, self.layers, self.jobs, self.pictures)
-        self.register = Register(viewer, self.jobs.turns, self._is_in_use, self.say)
+        self.placement = Placement(viewer, self.jobs.gui_queue, self._is_in_use, self.say)
         self.jobs.failed.connect(self.report)
         self.window.installEventFilter(self)
-        mend(viewer, self.canvas)
+        patch_canvas(viewer, self.canvas)
         QApplication.instance().aboutToQuit.connect(self.close)
 
     def open(self, cube: Cube) -> None:
@@ -99,7 +99,7 @@ class Session(QObject):
         self.pictures.open(work.cube)
         self.comparison.open(work)
         self.opened.emit(work)
-        self.register.keep_flat()
+        self.placement.keep_flat()
         self.jobs.run("Returning memory", _return_memory, quiet=True)
 
     def go_to(self, step: str | None) -> None:
@@ -131,7 +131,7 @@ class Session(QObject):
             self._leave()
             self.jobs.close()
             self.layers.close()
-            self.register.close()
+            self.placement.close()
             self.comparison.curtain.deleteLater()
             gc.unfreeze()  # See warm_up.
 

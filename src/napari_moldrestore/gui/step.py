@@ -8,7 +8,7 @@ from qtpy.QtWidgets import QVBoxLayout, QWidget
 
 from ..project.work import Work
 from .session import Session
-from .widgets import Button, Text, column
+from .widgets.controls import Button, Text, column
 
 
 class Step(QWidget):

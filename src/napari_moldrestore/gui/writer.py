@@ -14,7 +14,7 @@ from ..formats.origin import adopt_array
 from ..formats.writing.guard import refuse_source
 from ..progress import SILENT, Progress
 from ..project.export.recipe import save_restoration
-from .layers import ROLE
+from .canvas.layers import ROLE
 from .session import Session, session_for
 from .steps.open.layer import band_axes, wavelengths_in
 

@@ -9,7 +9,7 @@ from qtpy.QtWidgets import QApplication
 
 from napari_moldrestore.detection.labels import ADDED, CLEAN, MOLD
 from napari_moldrestore.detection.run import Detector, detect
-from napari_moldrestore.gui.steps.mark_live import FINDING
+from napari_moldrestore.gui.steps.mark.detection import FINDING
 
 CONTROL, SHIFT = Qt.KeyboardModifier.ControlModifier, Qt.KeyboardModifier.ShiftModifier
 

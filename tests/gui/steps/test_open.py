@@ -13,7 +13,7 @@ from napari_moldrestore.formats.envi.writing import write_envi
 from napari_moldrestore.formats.masks.files import read_mask
 from napari_moldrestore.formats.opening import open_cube
 from napari_moldrestore.gui.reader import get_reader
-from napari_moldrestore.gui.steps.open import flow
+from napari_moldrestore.gui.steps.open import opening
 from napari_moldrestore.project.storage.recovery import autosaved
 from napari_moldrestore.project.storage.saved import load_work, save_work
 from napari_moldrestore.restoration.run import restore
@@ -109,7 +109,7 @@ def test_ordinary_pictures_are_left_to_napari(user, header, tmp_path):
 
 def test_the_sample_from_the_button_and_from_napari_s_menu(user, monkeypatch):
     sample = make_sample(size=64, bands=20)
-    monkeypatch.setattr(flow, "make_sample", lambda progress: sample)
+    monkeypatch.setattr(opening, "make_sample", lambda progress: sample)
     user.click("Try the sample")
     first = user.session.work
     user.viewer.open_sample(PLUGIN, "sample")

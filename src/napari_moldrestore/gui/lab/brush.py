@@ -7,7 +7,7 @@ import numpy as np
 from psygnal import Signal
 
 from ...evaluation.trials import colour_of
-from ..layers import label_colours
+from ..canvas.layers import label_colours
 from ..session import Session
 
 ROLE = "lab"
@@ -58,7 +58,7 @@ class Brush:
             self.sheet = self._kept = None
             self.changed.emit()
             self._session.layers.remove(ROLE)
-            self._session.jobs.turns.later(self._give_back)  # Not at once: the window may be closing.
+            self._session.jobs.gui_queue.later(self._give_back)  # Not at once: the window may be closing.
 
     def _give_back(self) -> None:
         if self.sheet is None:

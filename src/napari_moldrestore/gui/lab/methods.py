@@ -8,7 +8,7 @@ from ...restoration.registry import METHODS
 from ...restoration.run import why_unusable
 from ..session import Session
 from ..step import Step
-from ..widgets import row, tip
+from ..widgets.controls import row, tip
 
 NETWORKS = ("autoencoder", "cnn3d", "unet")
 WHOLE = "As published: the mold's components are flattened everywhere, which changes clean paint too."

@@ -10,11 +10,11 @@ from qtpy.QtCore import Signal
 from ...cube import Cube
 from ...evaluation.simulate import MoldSettings, Simulation, grow_mold
 from ...progress import Progress
-from .. import dialogs
-from ..forms import Form
 from ..session import Session
 from ..step import Step
-from ..widgets import Choice, Segments, column, row
+from ..widgets import dialogs
+from ..widgets.controls import Choice, Segments, column, row
+from ..widgets.forms import Form
 from .brush import Brush
 
 MARKED, SIMULATED = "Marked mold", "Simulated mold"

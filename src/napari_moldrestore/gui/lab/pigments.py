@@ -8,10 +8,10 @@ from qtpy.QtWidgets import QListWidget, QListWidgetItem
 
 from ...evaluation.trials import colour_of
 from ...project.parts import Pigments
-from .. import dialogs
 from ..session import Session
 from ..step import Step
-from ..widgets import Segments, row, swatch, tip
+from ..widgets import dialogs
+from ..widgets.controls import Segments, row, swatch, tip
 from .brush import MOST_LABELS, Brush
 
 SHEET = "Pigment classes"

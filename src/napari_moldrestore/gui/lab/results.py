@@ -11,10 +11,10 @@ from qtpy.QtWidgets import QLabel, QTabWidget, QVBoxLayout, QWidget
 
 from ...evaluation import compare_tables as tables
 from ...evaluation.trials import colour_of
-from ..plots import Plot
 from ..session import Session
-from ..widgets import Choice, Text, column, row
-from .views import PictureGrid, SortedTable
+from ..widgets.controls import Choice, Text, column, row
+from ..widgets.item_views import PictureGrid, SortedTable
+from ..widgets.plots import Plot
 
 if TYPE_CHECKING:
     from ...evaluation.compare import Comparison, Entry

@@ -10,11 +10,11 @@ from qtpy.QtWidgets import QHBoxLayout, QScrollArea, QTabWidget, QWidget
 
 from ...formats.writing.folders import unused_name
 from ...progress import Progress
-from .. import dialogs
-from ..losses import Losses
+from ..panel.status import Status
 from ..session import Session
-from ..status import Status
-from ..widgets import Text, column, row
+from ..widgets import dialogs
+from ..widgets.controls import Text, column, row
+from ..widgets.plots import LossPlot
 from .brush import Brush
 from .methods import MethodsPage
 from .mold import MoldPage
@@ -56,7 +56,7 @@ class Lab(QWidget):
         self.done = button("Done painting", "Put the brush down, and show the results again.", self.brush.put_down)
         self.use = button("Use this result", "Make the selected row the restoration of step 4.", self._use)
         self.export = button("Export…", "Save every table, picture and curve in a new folder.", self._export)
-        self.losses, self.results, self.notice = Losses(session.viewer), Results(session), Text(tone="warning")
+        self.losses, self.results, self.notice = LossPlot(session.viewer), Results(session), Text(tone="warning")
         self.plan = Text(tone="muted")
         controls = column(self.pages, self.losses, self.done, self.plan, self.start, Status(session))
         controls.layout().setStretch(0, 1)

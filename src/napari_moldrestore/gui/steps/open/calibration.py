@@ -9,10 +9,10 @@ from qtpy.QtWidgets import QCheckBox, QDoubleSpinBox, QLineEdit
 
 from ....errors import MoldRestoreError
 from ....formats.stacks.planes import CURVE
-from ... import dialogs
 from ...step import Step
-from ...widgets import Folded, row, show_value, tip
-from .flow import JOB, Opening
+from ...widgets import dialogs
+from ...widgets.controls import Folded, row, show_value, tip
+from .opening import JOB, Opening
 
 TILE = "White tile"
 _OPTIONS = (

@@ -7,8 +7,8 @@ from qtpy.QtWidgets import QHBoxLayout, QWidget
 
 from ....formats.origin import Origin, adopt_array
 from ...step import Step
-from ...widgets import Choice
-from .flow import Opening, Options
+from ...widgets.controls import Choice
+from .opening import Opening, Options
 
 _KEYS = ("wavelengths_nm", "wavelengths", "wavelength")
 

@@ -8,11 +8,11 @@ from qtpy.QtWidgets import QLineEdit, QVBoxLayout, QWidget
 from ....cube import Picture
 from ....formats.questions import Undecided
 from ....formats.wavelengths.lists import MissingWavelengths
-from ... import dialogs
 from ...step import Step
-from ...widgets import Choice, Text, row, tip
+from ...widgets import dialogs
+from ...widgets.controls import Choice, Text, row, tip
 from .bands import BandTable
-from .flow import Options
+from .opening import Options
 
 
 class Prompt(QWidget):

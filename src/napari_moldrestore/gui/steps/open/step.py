@@ -15,15 +15,15 @@ from ....project.storage.link import is_sample
 from ....project.storage.saved import SUFFIX, is_saved_work
 from ....restoration.registry import METHODS
 from ....restoration.run import why_unusable
-from ... import dialogs
-from ...drops import Drops
+from ...panel.drops import Drops
 from ...session import Session
 from ...step import Step
-from ...widgets import Folded, Text, column, row
+from ...widgets import dialogs
+from ...widgets.controls import Folded, Text, column, row
 from .bands import BandTable
 from .calibration import TILE, Calibration
-from .flow import Opening, Options
 from .layer import LayerOffer
+from .opening import Opening, Options
 from .prompt import Prompt
 from .rectangle import Rectangle
 

@@ -1,0 +1,97 @@
+"""Turning a cube into a picture off the GUI thread: coarsely at once, then sharply."""
+
+import math
+import time
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from ... import colour
+from ...cube import Cube
+from ...progress import Progress
+from ...tiling import Window, tiles
+from ..jobs.runner import Runner
+
+Look = str | int
+"""The name of a colour view, or the index of one band."""
+
+AT_ONCE = 2**26
+"""A cube of up to this many numbers is drawn sharply straight away."""
+COARSE = 2**24
+"""About how many of a larger cube's numbers make its first picture."""
+REDRAW_SECONDS = 0.3
+
+
+def draw(cube: Cube, look: Look, window: Window) -> np.ndarray:
+    """uint8 colours, or one band's reflectance."""
+    if isinstance(look, str):
+        return colour.render(cube, window, view=look)
+    return np.nan_to_num(cube.read(window, slice(look, look + 1))[:, :, 0], copy=False)
+
+
+@dataclass(frozen=True, eq=False)
+class Picture:
+    cube: Cube
+    look: Look
+    pixels: np.ndarray
+    """Always of the cube's size, however coarse."""
+    unfinished: tuple[Window, ...] = ()
+
+
+class Painter:
+    """Keeps one picture up to date, and hands each stage of it to `on_drawn`."""
+
+    def __init__(self, name: str, jobs: Runner, on_drawn: Callable[[], object]) -> None:
+        self.picture: Picture | None = None
+        self._sketching, self._sharpening = f"Sketching {name}", f"Sharpening {name}"
+        self._jobs, self._on_drawn = jobs, on_drawn
+
+    def paint(self, cube: Cube, look: Look) -> None:
+        self._jobs.cancel(self._sharpening)
+        # Not interrupting lets pictures through while a slider is still moving.
+        self._jobs.run(self._sketching, partial(_sketch, cube, look), self._sketched, quiet=True, interrupt=False)
+
+    def retouch(self, earlier: Picture, cube: Cube, windows: list[Window]) -> None:
+        """Start from the picture of a cube that differs from this one only in these windows."""
+        self._jobs.cancel(self._sketching)
+        self._sharpen(Picture(cube, earlier.look, earlier.pixels, (*windows, *earlier.unfinished)))
+
+    def clear(self) -> None:
+        self._jobs.cancel(self._sketching, self._sharpening)
+        self.picture = None
+
+    def _sketched(self, picture: Picture) -> None:
+        self._drawn(picture)
+        if picture.unfinished and not self._jobs.running(self._sketching):
+            self._sharpen(picture)
+
+    def _sharpen(self, picture: Picture) -> None:
+        self._jobs.run(self._sharpening, partial(_sharpened, picture), self._drawn, quiet=True)
+
+    def _drawn(self, picture: Picture) -> None:
+        self.picture = picture
+        self._on_drawn()
+
+
+def _sketch(cube: Cube, look: Look, progress: Progress) -> Picture:
+    numbers = math.prod(cube.shape)
+    step = 1 if numbers <= AT_ONCE else math.ceil(math.sqrt(numbers / COARSE))
+    pixels = draw(cube, look, (slice(None, None, step), slice(None, None, step)))
+    if step == 1:
+        return Picture(cube, look, pixels)
+    rows, columns = cube.size
+    pixels = pixels.repeat(step, 1)[:, :columns].repeat(step, 0)[:rows]
+    return Picture(cube, look, pixels, tuple(tiles(cube.size, 64)))
+
+
+def _sharpened(picture: Picture, progress: Progress) -> Iterator[Picture]:
+    pixels, shown = picture.pixels.copy(), time.monotonic()
+    for done, window in enumerate(picture.unfinished, 1):
+        progress.check()
+        pixels[window] = draw(picture.cube, picture.look, window)
+        if time.monotonic() - shown > REDRAW_SECONDS:
+            yield Picture(picture.cube, picture.look, pixels.copy(), picture.unfinished[done:])
+            shown = time.monotonic()
+    yield Picture(picture.cube, picture.look, pixels)

@@ -1,0 +1,157 @@
+"""Step 5: before against after, the maps of difference and uncertainty, and the evidence behind a pixel."""
+
+from collections.abc import Iterator
+from functools import partial
+from typing import Any
+
+from qtpy.QtWidgets import QCheckBox
+
+from ....evaluation.maps import difference_map, uncertainty_map
+from ....restoration.registry import METHODS
+from ...canvas.comparison import Layout
+from ...session import Session
+from ...step import Step
+from ...widgets.controls import Segments, Text, row, tip
+from .evidence import EvidenceView
+from .maps import MAPPING, MapView
+
+PICTURES = {
+    "Curtain": "Drag a line across the painting: as measured on its left, restored on its right.",
+    "Side by side": "Both pictures next to each other. They pan and zoom together.",
+    "Restored only": "The whole restored picture.",
+}
+MAPS = {
+    "Colour difference": "How much the colour of each pixel was changed.",
+    "Uncertainty": "How far off each predicted colour may be, and where nothing clean matches.",
+}
+LAYOUTS: dict[str, Layout] = {"Curtain": "curtain", "Side by side": "side by side"}
+HINTS = {
+    "Curtain": "Drag the white line across the painting.",
+    "Side by side": "Pan and zoom: both pictures move together.",
+    "Restored only": "Hold H to flicker between before and after.",
+    "Colour difference": "The darker a pixel, the greater the difference.",
+    "Uncertainty": "The darker a pixel, the less sure its colour.",
+}
+
+
+class CompareStep(Step):
+    title = "Compare"
+    purpose = "See what was changed, how sure it is, and what it was drawn from."
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self.mode = "Curtain"
+        self.rows = Segments(PICTURES, self._choose), Segments(MAPS, self._choose)
+        self.flicker = self.button(
+            "Hold to flicker (H)",
+            "Swap before and after while this or the H key is held.",
+            partial(self._flicker, False),
+        )
+        self.flicker.pressed.connect(partial(self._flicker, True))
+        self.flicker.released.connect(partial(self._flicker, False))
+        self.keys = {"H": self._hold}
+        self.truth = QCheckBox("Compare with the clean truth")
+        tip(
+            self.truth, "This scan's mold is simulated, so the paint under it is known. Show that in place of the scan."
+        )
+        self.truth.clicked.connect(self._show)
+        self.notice = Text(tone="warning")
+        self.map, self.evidence = MapView(session), EvidenceView(session)
+        self.lab = self.button(
+            "Compare methods…", "Run several methods on this scan, and set their errors side by side.", self._open_lab
+        )
+        self.next = self.onward("Export", "export")
+        self.add(self.notice, *self.rows, row(self.flicker, self.lab), self.truth)
+        self.add(self.map.widget, self.evidence.widget, self.next)
+        session.comparison.changed.connect(self._follow_layout)
+
+    def opened(self) -> None:
+        self.mode = "Curtain"
+        self.truth.setChecked(False)
+
+    def changed(self, what: str) -> None:
+        if what == "restoration" and self.active:
+            self._show()
+
+    def activated(self) -> None:
+        self._show()
+
+    def deactivated(self) -> None:
+        comparison = self.session.comparison
+        self.map.clear()
+        self.evidence.clear()
+        comparison.flicker(False)
+        comparison.show("restored" if comparison.shown else "measured")
+
+    def refresh(self) -> None:
+        result, shown = self.work.restoration, self.session.comparison.shown
+        missing = None if result else "There is nothing to compare yet. Restore first, in step 4."
+        for segments in self.rows:
+            segments.choose(self.mode if shown else None)
+            for button in segments.buttons.values():
+                button.disable_because(missing)
+        if result and result.uncertainty is None:
+            reason = f"{METHODS[result.method].title} does not predict its own error."
+            self.rows[1].buttons["Uncertainty"].disable_because(reason)
+        self.flicker.disable_because(missing)
+        self.next.setVisible(not self.work.why_not_current)
+        self.truth.setVisible(self.work.truth is not None and result is not None)
+        self.notice.setText(self.work.stale and f"Out of date. {self.work.stale} Restore again in step 4.")
+        how = f"{HINTS[self.mode]} Click a restored pixel to see its evidence." if shown else "Choose how to compare."
+        self.hint.setText(missing or how)
+
+    def clicked(self, row: int, column: int) -> None:
+        self.evidence.inspect(row, column)
+
+    def dragged(self, event: Any) -> Iterator[None] | None:
+        return self.session.comparison.curtain.dragged(event)
+
+    def _choose(self, mode: str) -> None:
+        self.mode = mode
+        self._show()
+
+    def _show(self) -> None:
+        result, session = self.work.restoration, self.session
+        self.map.clear()
+        self.evidence.clear()
+        if result is None:
+            return
+        if self.mode == "Uncertainty" and result.uncertainty is None:
+            self.mode = "Curtain"
+        truth = self.work.truth.clean if self.work.truth and self.truth.isChecked() else None
+        session.pictures.bring_back()
+        session.comparison.show(LAYOUTS.get(self.mode, "restored"), against_truth=truth is not None)
+        if self.mode == "Uncertainty":
+            session.jobs.run(MAPPING, partial(uncertainty_map, result), self.map.show)
+        elif self.mode == "Colour difference":
+            session.jobs.run(MAPPING, partial(difference_map, result, truth), self.map.show)
+
+    def _follow_layout(self) -> None:
+        """The view bar's tick box and the layer list can change the layout too."""
+        comparison = self.session.comparison
+        if not comparison.shown:
+            self.map.clear()
+        if self.active:
+            self.truth.setChecked(comparison.against_truth)
+            if comparison.layout != LAYOUTS.get(self.mode, "restored"):
+                self.mode = "Restored only"
+
+    def _flicker(self, on: bool) -> None:
+        if self.work.restoration is None:
+            return
+        if on and not self.session.comparison.shown:
+            self._show()
+        for role in ("map", "unmatched", "evidence"):
+            if (layer := self.session.layers.get(role)) is not None:
+                layer.visible = not on
+        self.session.comparison.flicker(on)
+
+    def _hold(self) -> Iterator[None]:
+        self._flicker(True)
+        yield
+        self._flicker(False)
+
+    def _open_lab(self) -> None:
+        from ...lab.window import open_lab
+
+        open_lab(self.session)

@@ -1,0 +1,117 @@
+"""Step 6: the record, the export, and saving and reopening work."""
+
+from pathlib import Path
+
+from qtpy.QtCore import QUrl
+from qtpy.QtGui import QDesktopServices
+
+from ....progress import Progress
+from ....project.record import Record
+from ....restoration.result import Restoration
+from ...saving import SAVING, choose_work, save_work_as, usual_folder
+from ...session import Session
+from ...step import Step
+from ...widgets import dialogs
+from ...widgets.controls import Text, column, row
+from .record import RecordForm
+
+EXPORTING = "Exporting"
+READY = "Fill in the record, then press Export. Everything goes into one new folder."
+BUSY = "Exporting. You can go on working meanwhile."
+DONE = "Done. Read the report before you hand the folder on."
+
+
+class ExportStep(Step):
+    title = "Export"
+    purpose = "File the restoration with its mask, its evidence and a report"
+    needs_scan = False
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self.report: Path | None = None
+        """That of this scan's latest export."""
+        self._filed = False
+        self._place: Path | None = None
+        self.form = RecordForm(self._edit)
+        self.start = self.button(
+            "Export…",
+            "Choose a place. A new folder there gets the restored scan, the pictures, the mask, the spectra, a plate "
+            "and the report. Nothing is overwritten.",
+            self._export,
+            main=True,
+        )
+        self.where = Text(tone="muted")
+        read = self.button("Open report", "Read the report in your web browser, or print it from there.", self._read)
+        browse = self.button("Open folder", "See the exported files.", self._browse)
+        self.outcome = column(self.where, row(read, browse))
+        self.save = self.button(
+            "Save work…",
+            "Keep your marks, settings, regions, notes and result in one file, to go on later.",
+            lambda: save_work_as(session),
+        )
+        reopen = self.button("Open work…", "Take up saved work. You can also drop it on the window.", self._reopen)
+        self.add(self.form, self.start, self.outcome, row(self.save, reopen))
+
+    def opened(self) -> None:
+        self.report, self._filed = None, False
+
+    def changed(self, what: str) -> None:
+        self._filed = False
+
+    def refresh(self) -> None:
+        work, jobs = self.session.work, self.session.jobs
+        no_scan = None if work else "Open a scan first, or open saved work."
+        obstacle = work.why_not_current if work else no_scan
+        busy = "An export is under way." if jobs.running(EXPORTING) else None
+        self.form.setVisible(work is not None)
+        self.form.show_record(work.record if work else Record())
+        self.start.disable_because(busy or obstacle)
+        self.save.disable_because("The work is being saved." if jobs.running(SAVING) else no_scan)
+        self.outcome.setVisible(self.report is not None)
+        self.hint.setText(BUSY if busy else obstacle or (DONE if self._filed else READY))
+        self.summarise("working…" if busy else "exported" if self._filed else "or save your work" if work else "")
+
+    def _edit(self, record: Record) -> None:
+        self.work.record = record
+
+    def _reopen(self) -> None:
+        choose_work(self.session)
+
+    def _export(self) -> None:
+        work = self.work
+        place = dialogs.choose_folder(self, "Where should the new folder go?", self._place or usual_folder(work))
+        if place is None:
+            return
+        self._place, snapshot, edits = place, work.snapshot(), self.session.panel.autosaver.edits
+
+        def write(progress: Progress) -> tuple[Path, Restoration]:
+            from ....project.export.folder import REPORT, export, unused_folder
+
+            folder = unused_folder(place, snapshot)
+            return folder / REPORT, export(snapshot, folder, progress=progress)
+
+        def written(outcome: tuple[Path, Restoration]) -> None:
+            report, result = outcome
+            if self.session.work is work:
+                self.report = report
+                self.where.setText(f"Exported to the folder “{report.parent.name}”.")
+                unchanged = self.session.panel.autosaver.edits == edits
+                if work.restoration is snapshot.restoration is not result:  # A draft: show what was filed instead.
+                    work.restoration = result
+                self._filed = unchanged
+            late = " The record was changed meanwhile: export again to file that." * (work.record != snapshot.record)
+            self.session.say(f"Exported to {report.parent}.{late}", problem=bool(late))
+
+        self.session.jobs.run(EXPORTING, write, written, lasting=True)
+
+    def _read(self) -> None:
+        assert self.report is not None
+        self._show(self.report)
+
+    def _browse(self) -> None:
+        assert self.report is not None
+        self._show(self.report.parent)
+
+    def _show(self, path: Path) -> None:
+        if not QDesktopServices.openUrl(QUrl.fromLocalFile(str(path))):
+            self.session.say(f"No program was found to open {path}.", problem=True)

@@ -1,0 +1,118 @@
+"""Keeping the prediction, and what is said about it, in step with the scribbles."""
+
+import math
+from collections.abc import Iterator
+from copy import copy
+
+import numpy as np
+from psygnal import Signal
+
+from ....detection.guidance import describe_mask, unsure_areas
+from ....detection.labels import ADDED
+from ....detection.marking import why_too_few
+from ....detection.run import Detector
+from ....detection.wand import spot_around
+from ....progress import Progress
+from ....project.work import Work
+from ...canvas.viewport import visible_part
+from ...session import Session
+
+FINDING, PREPARING, MEASURING, ADDING = "Finding mold", "Preparing to find mold", "Measuring the mask", "Adding a spot"
+QUIET_PIXELS = 600 * 600
+"""A larger scan takes long enough to deserve the progress bar and its Cancel."""
+
+
+class LiveDetection:
+    """Only the answer to the newest scribbles is ever taken."""
+
+    changed = Signal()
+
+    def __init__(self, session: Session) -> None:
+        self._session = session
+        self.forget()
+
+    def forget(self) -> None:
+        """Let go of all that belonged to the last scan."""
+        self._detector: Detector | None = None
+        self._asked: tuple[np.ndarray | None, str] = None, ""
+        self.coverage = ""
+        self.unsure: np.ndarray | None = None
+        """None while it is unsure nowhere."""
+
+    @property
+    def _work(self) -> Work:
+        assert self._session.work is not None
+        return self._session.work
+
+    @property
+    def _quiet(self) -> bool:
+        return math.prod(self._work.cube.size) <= QUIET_PIXELS
+
+    @property
+    def finding(self) -> bool:
+        return self._session.jobs.running(FINDING)
+
+    def prepare(self) -> None:
+        """Read the scan while the first marks are being made. If that fails, the first stroke will say why."""
+        features = self._current_detector().features
+        self._session.jobs.run(PREPARING, features, on_error=lambda error: None, quiet=True, interrupt=False)
+
+    def follow(self) -> None:
+        """Call after every change of the marking."""
+        marking = self._work.marking
+        if marking.outdated and not (self._asked[0] is marking.scribbles and self._asked[1] == marking.settings.method):
+            self.find()
+        self.measure()
+
+    def measure(self) -> None:
+        still = copy(self._work.marking)
+        self._session.jobs.run(
+            MEASURING,
+            lambda progress: (describe_mask(still.mask), unsure_areas(still)),
+            self._measured,
+            quiet=True,
+            interrupt=False,
+        )
+
+    def find(self) -> None:
+        marking, detector = self._work.marking, self._current_detector()
+        visible = visible_part(self._session.viewer, marking.size)
+        scribbles, method = self._asked = marking.scribbles, marking.settings.method
+        earlier = marking.prediction
+        if why_too_few(scribbles):
+            self._session.jobs.cancel(FINDING)
+            marking.set_prediction(marking.inherited)
+            return
+
+        def work(progress: Progress) -> Iterator[tuple[np.ndarray, bool]]:
+            return detector.predict_live(scribbles, method, earlier, visible, progress=progress)
+
+        self._session.jobs.run(FINDING, work, self._found, on_error=self._failed, quiet=self._quiet)
+        self.changed.emit()
+
+    def add_spot(self, row: int, column: int) -> None:
+        detector, marking = self._current_detector(), self._work.marking
+        prediction = marking.prediction
+        self._session.jobs.run(
+            f"{ADDING} at {column}, {row}",  # A second click must not supersede the first.
+            lambda progress: spot_around(detector.features(progress), prediction, row, column),
+            lambda spot: marking.correct(spot, ADDED),
+            quiet=self._quiet,
+        )
+
+    def _current_detector(self) -> Detector:
+        if self._detector is None or self._detector.cube is not self._work.cube:  # Calibrating changes it.
+            self._detector = Detector(self._work.cube)
+        return self._detector
+
+    def _found(self, answer: tuple[np.ndarray, bool]) -> None:
+        self._work.marking.set_prediction(answer[0], complete=answer[1])
+
+    def _failed(self, error: Exception) -> None:
+        self._session.report(error)
+        self._session.jobs.changed.emit()  # Which a quiet job does not, and Restore is waiting for this one.
+
+    def _measured(self, answer: tuple[str, np.ndarray]) -> None:
+        self.coverage, unsure = answer
+        self.unsure = unsure if unsure.any() else None
+        self.changed.emit()

@@ -1,0 +1,127 @@
+"""The layers of the Mark step. They only show the `Marking`: what is painted on them is passed to it at once."""
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+from psygnal import Signal
+from qtpy.QtCore import QTimer
+
+from ....detection import spots
+from ....detection.labels import ADDED, CLEAN, ERASED, MOLD
+from ....detection.marking import Marking
+from ...canvas.layers import label_colours
+from ...session import Session
+
+CORRECTED = 2
+"""In the layer of marks, corrections are numbered after the scribbles."""
+MARK_COLOURS = {MOLD: "#ff9000", CLEAN: "#0050c8", CORRECTED + ADDED: "#ffffff70", CORRECTED + ERASED: "#00000060"}
+MASK_COLOUR, UNSURE_COLOUR = "#00e5ff", "#fff200"
+"""All differ in lightness as well as in hue."""
+INSIDE, EDGE = 1, 2
+UNDO, REDO = "Control-Z", "Control-Shift-Z"
+
+
+class MarkLayers:
+    brush_changed = Signal()
+    """The brush or the selected layer was changed, perhaps with napari's own controls."""
+
+    def __init__(self, session: Session) -> None:
+        self._session, self._layers = session, session.layers
+        self._filled = False
+        self._shown: dict[str, tuple[np.ndarray, ...]] = {}
+        """What each layer was last drawn from."""
+        self._known: dict[str, np.ndarray] = {}
+        """Each layer's picture without the stroke that is under way."""
+        session.viewer.layers.selection.events.active.connect(self._announce)
+
+    @property
+    def _marking(self) -> Marking:
+        assert self._session.work is not None
+        return self._session.work.marking
+
+    def forget(self) -> None:
+        self._shown.clear()
+        self._known.clear()
+
+    def show_mask(self) -> None:
+        """Outside this step, an empty mask gets no layer."""
+        mask = self._marking.mask
+        wanted = self._layers.get("mask") is not None or mask.any() or self._session.step == "Mark"
+        if wanted and self._is_behind("mask", mask):
+            self._show("mask", _outlined(mask), "Mold mask", self._mask_colours())
+
+    def show_marks(self) -> Any:
+        """The layer that the brushes paint on."""
+        if self._is_behind("marks", self._marking.scribbles, self._marking.corrections):
+            self._show("marks", self._marks_image(), "Your marks", MARK_COLOURS)
+        return self._layers.get("marks")
+
+    def show_unsure(self, unsure: np.ndarray | None) -> None:
+        if unsure is None and self._layers.get("unsure") is None:
+            return
+        data = np.zeros(self._marking.size, np.uint8) if unsure is None else _outlined(unsure)
+        self._show("unsure", data, "Unsure places", {EDGE: UNSURE_COLOUR, INSIDE: UNSURE_COLOUR + "30"})
+        self._layers.get("unsure").editable = False  # napari resets that with each new picture.
+
+    def fill_mask(self, filled: bool) -> None:
+        self._filled = filled
+        if (layer := self._layers.get("mask")) is not None:
+            layer.colormap = label_colours(self._mask_colours())
+
+    def _is_behind(self, role: str, *sources: np.ndarray) -> bool:
+        earlier, self._shown[role] = self._shown.get(role), sources
+        same = earlier is not None and all(old is new for old, new in zip(earlier, sources, strict=True))
+        return self._layers.get(role) is None or not same
+
+    def _show(self, role: str, data: np.ndarray, name: str, colours: dict[int, str]) -> None:
+        earlier, self._known[role] = self._known.get(role), data
+        if (layer := self._layers.get(role)) is not None:
+            data = np.where(layer.data != earlier, layer.data, data)  # A job may answer in the middle of a stroke.
+            if not np.array_equal(layer.data, data):  # Drawing it again would take time from finding the mold.
+                layer.data = data
+            return
+        layer = self._layers.show(role, data.copy(), "labels", name=name, colormap=label_colours(colours), opacity=0.9)
+        if role == "unsure":
+            return
+        # The brush announces a stroke after it has drawn it, but some of napari's tools do so just before.
+        take = partial(self._take_stroke, role)
+        layer.events.paint.connect(lambda event: take() or QTimer.singleShot(0, take))
+        # A layer's own undo would know nothing of the other edits.
+        layer.bind_key(UNDO, lambda layer: self._marking.undo(), overwrite=True)
+        layer.bind_key(REDO, lambda layer: self._marking.redo(), overwrite=True)
+        for event in (layer.events.mode, layer.events.selected_label, layer.events.brush_size):
+            event.connect(self._announce)
+
+    def _announce(self, event: Any) -> None:
+        self.brush_changed.emit()
+
+    def _take_stroke(self, role: str) -> bool:
+        """Tell whether there was one. Any of napari's tools may have made it. Each paints one label at a time."""
+        if (layer := self._layers.get(role)) is None or not (where := layer.data != self._known[role]).any():
+            return False
+        marking, label = self._marking, int(layer.data[where].max())
+        self._known[role] = layer.data.copy()
+        del self._shown[role]
+        if role == "mask":
+            marking.correct(where, ADDED if label else ERASED)
+        elif label == 0:
+            marking.rub_out(where)
+        elif label in (MOLD, CLEAN):
+            marking.scribble(where, label)
+        elif label in MARK_COLOURS:
+            marking.correct(where, label - CORRECTED)
+        self.show_marks() if role == "marks" else self.show_mask()  # Also wipes a stroke that meant nothing.
+        return True
+
+    def _marks_image(self) -> np.ndarray:
+        corrections = self._marking.corrections
+        return np.where(corrections, corrections + CORRECTED, self._marking.scribbles)
+
+    def _mask_colours(self) -> dict[int, str]:
+        return {EDGE: MASK_COLOUR, INSIDE: MASK_COLOUR + ("40" if self._filled else "00")}
+
+
+def _outlined(mask: np.ndarray) -> np.ndarray:
+    """With its edge as a label of its own, since napari's contours are too slow for a large scan."""
+    return mask * np.uint8(EDGE) - spots.grow(mask, -1) * np.uint8(EDGE - INSIDE)

@@ -1,0 +1,199 @@
+"""Step 2: marking examples, watching the mask follow, and correcting it."""
+
+from dataclasses import asdict
+from functools import partial
+from typing import Any
+
+import numpy as np
+from qtpy.QtWidgets import QCheckBox
+
+from ....detection.guidance import next_place
+from ....detection.labels import CLEAN, MOLD
+from ....detection.marking import MaskSettings
+from ...session import Session
+from ...step import Step
+from ...widgets.controls import Folded, Text, row, show_value, slider, swatch, tip
+from ...widgets.forms import Form
+from .detection import LiveDetection
+from .files import MarkFiles
+from .layers import MASK_COLOUR, REDO, UNDO, UNSURE_COLOUR, MarkLayers
+from .tools import TOOLS, Tools
+
+CLOSE_UP = 160
+"""About how many pixels of the scan are in view at an unsure place."""
+
+
+class MarkStep(Step):
+    title = "Mark"
+    purpose = "Show a few examples of mold and of clean paint, and the rest is found for you"
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self._layers, self._files = MarkLayers(session), MarkFiles(self)
+        self._visited: list[tuple[int, int]] = []
+        self._sliding = False
+        self.live = LiveDetection(session)
+        self.live.changed.connect(self._measured)
+        self.tools = Tools(session, self._layers)
+        self.sensitivity = slider(1, 99, "To the right takes in fainter and less certain mold. Your corrections stay")
+        self.sensitivity.valueChanged.connect(self._slide)
+        self.sensitivity.sliderReleased.connect(self._end_slide)
+        self.undo = self.button("Undo", "Take back the last edit (Ctrl-Z)", lambda: self.work.marking.undo())
+        self.redo = self.button("Redo", "Make it again (Ctrl-Shift-Z)", lambda: self.work.marking.redo())
+        self.grow = self.button("Grow", "Widen every found or loaded spot by a pixel (G)", partial(self._grow, 1))
+        self.shrink = self.button("Shrink", "Narrow every found or loaded spot (Shift-G)", partial(self._grow, -1))
+        self.filled = _tick("Fill the mask", "Off shows only its outline, and the paint within (Shift-O)", MASK_COLOUR)
+        self.filled.toggled.connect(self._layers.fill_mask)
+        self.doubts = _tick("Show unsure places", "Where it could not tell mold from paint (U)", UNSURE_COLOUR)
+        self.doubts.toggled.connect(self._show_unsure)
+        self.coverage = Text()
+        self.next = self.button(
+            "Go to the next unsure place", "Zoom to where a mark would help most (N)", self._go_to_next
+        )
+        self.done = self.onward("Restore", "restore")
+        self.again = self.button("Find the mold", "Bring the mask up to date", self.live.find, main=True)
+        self.form = Form(MaskSettings, self._adjust, skip=("sensitivity",))
+        self.add(
+            self.tools,
+            row("Sensitivity", self.sensitivity),
+            row(self.undo, self.redo, self.grow, self.shrink),
+            row(self.filled, self.doubts),
+            self.coverage,
+            self.next,
+            self.again,
+            self.done,
+            Folded(
+                "Settings and files",
+                "The smallest spot, the detector, saving and loading",
+                self.form,
+                self._files.widget,
+            ),
+        )
+        self.keys = {tool.key: partial(self.tools.take, name) for name, tool in TOOLS.items()}
+        buttons = {UNDO: self.undo, REDO: self.redo, "G": self.grow, "Shift-G": self.shrink, "N": self.next}
+        self.keys |= {
+            key: button.click for key, button in (buttons | {"Shift-O": self.filled, "U": self.doubts}).items()
+        }
+        session.layers.deleted.connect(self._layer_deleted)
+
+    def opened(self) -> None:
+        self._layers.forget()
+        self._visited.clear()
+        self.live.forget()
+        self.tools.size_slider.setValue(int(np.clip(min(self.work.cube.size) / 60, 3, 15)))
+        self.changed("marking")
+
+    def changed(self, what: str) -> None:
+        if what == "marking":
+            self.live.follow()
+            self._layers.show_mask()
+            if self.active:
+                self._layers.show_marks()
+
+    def activated(self) -> None:
+        self._layers.fill_mask(self.filled.isChecked())
+        self.tools.take("Mold")
+        self.live.measure()  # Which brings the unsure places, a moment after the brush.
+        self.live.prepare()
+
+    def deactivated(self) -> None:
+        self.session.layers.remove("marks", "unsure")
+        self._layers.fill_mask(False)  # Elsewhere its tint would hide how the mold looks in each band.
+
+    def clicked(self, row: int, column: int) -> None:
+        if self.tools.in_hand == "Whole spot":
+            self.session.say("")
+            marking = self.work.marking
+            marking.remove_spot(row, column) if marking.mask[row, column] else self.live.add_spot(row, column)
+
+    def refresh(self) -> None:
+        marking, marked = self.work.marking, self.work.marking.mask.any()
+        stopped = marking.outdated and not self.live.finding
+        self.hint.setText(self._advice(stopped))
+        self.coverage.setText(f"Mask: {self.live.coverage}." if self.live.coverage and marked else "Mask: empty.")
+        self.summarise(f"{marking.mask.mean():.1%} marked" if marked else "")
+        show_value(self.sensitivity, marking.settings.sensitivity)
+        self.form.set_values(asdict(marking.settings))
+        self.undo.disable_because(None if marking.can_undo else "There is nothing to undo.")
+        self.redo.disable_because(None if marking.can_redo else "There is nothing to redo.")
+        found = marking.prediction.any() or marking.loaded.any()
+        for button in (self.grow, self.shrink):
+            button.disable_because(None if found else "No mold has been found or loaded yet.")
+        no_doubt = "It is unsure nowhere." if marking.prediction.any() else "Mark some mold and some clean paint first."
+        self.next.disable_because(no_doubt if self.live.unsure is None else None)
+        self.next.setVisible(not stopped)
+        self.again.setVisible(stopped)
+        self.done.setVisible(bool(marked) and not stopped)
+        self._files.refresh()
+
+    def _advice(self, stopped: bool) -> str:
+        """Always two lines, so that the controls below do not jump."""
+        marking = self.work.marking
+        if stopped:
+            return "The mask has not caught up with your last marks. Press Find the mold, or make another mark."
+        if marking.outdated:
+            return "Finding the mold… You need not wait: go on marking, and the mask will follow."
+        if marking.loaded.any() and not marking.settings.use_prediction:
+            return "The mask is the one that you loaded. Correct it with Add and Erase, or go on to Restore."
+        if not (marking.scribbles == MOLD).any():
+            return "With the Mold brush, dab inside five to ten spots, on different paints if you can."
+        if not (marking.scribbles == CLEAN).any():
+            return "After a few dabs, take the Clean brush and stroke across paint that has no mold."
+        return "Dab mold that was missed, and stroke Clean over paint that was taken for mold. Then go on to Restore."
+
+    def _measured(self) -> None:
+        self._show_unsure()
+        self.refresh()
+
+    def _show_unsure(self) -> None:
+        if self.active and self.doubts.isChecked():
+            self._layers.show_unsure(self.live.unsure)
+        else:
+            self.session.layers.remove("unsure")
+
+    def _layer_deleted(self, role: str) -> None:
+        if role == "marks":
+            self.tools.choices.choose(None)
+        if role in ("marks", "mask") and self.active:
+            self.session.say("Nothing was lost with that layer. Choose a brush to bring it back.")
+        if role == "unsure":
+            self.doubts.setChecked(False)
+
+    def _adjust(self, name: str, value: Any) -> None:
+        with self.session.reporting():
+            self.work.marking.adjust(**{name: value})
+
+    def _grow(self, pixels: int) -> None:
+        self.work.marking.adjust(grow=self.work.marking.settings.grow + pixels)
+
+    def _slide(self, value: int) -> None:
+        self.work.marking.adjust(sensitivity=value, merge=self._sliding)
+        self._sliding = self.sensitivity.isSliderDown()
+
+    def _end_slide(self) -> None:
+        self._sliding = False
+
+    def _go_to_next(self) -> None:
+        assert self.live.unsure is not None
+        place = next_place(self.live.unsure, self._visited)
+        if place is None:
+            self._visited.clear()
+            self.session.viewer.fit_to_view()
+            self.session.say("You have seen every unsure place. Press again to start over.")
+            return
+        self._visited.append(place)
+        self.doubts.setChecked(True)
+        viewer = self.session.viewer
+        viewer.scene.camera.center = place
+        viewer.scene.camera.zoom = min(viewer.canvas.size) / min(CLOSE_UP, min(self.work.cube.size) / 2)
+        self.session.say(
+            "Is there mold within the yellow outline in the middle? Dab it with Mold, or stroke it with Clean."
+        )
+
+
+def _tick(text: str, tooltip: str, colour: str) -> QCheckBox:
+    box = QCheckBox(text)
+    box.setChecked(True)
+    box.setIcon(swatch(colour))
+    tip(box, tooltip)
+    return box

@@ -1,0 +1,1 @@
+"""Controls, forms, plots and dialogs that know nothing of the session."""
