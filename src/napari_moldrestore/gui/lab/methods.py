@@ -10,7 +10,6 @@ from ..session import Session
 from ..step import Step
 from ..widgets.controls import row, tip
 
-NETWORKS = ("autoencoder", "cnn3d", "unet")
 WHOLE = "As published: the mold's components are flattened everywhere, which changes clean paint too."
 ABLATIONS = "Fifteen more runs of the autoencoder, each with one part left out or changed. This takes minutes."
 
@@ -48,7 +47,7 @@ class MethodsPage(Step):
     @property
     def plan(self) -> str:
         trials = self.trials
-        slow = " Allow some minutes for the networks." * any(trial.method in NETWORKS for trial in trials)
+        slow = " Allow some minutes for the networks." * any(METHODS[trial.method].is_network for trial in trials)
         return f"It runs what is ticked under Methods ({len(trials)}).{slow}"
 
     def _tick(self, on: bool) -> None:

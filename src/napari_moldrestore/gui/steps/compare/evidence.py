@@ -43,10 +43,10 @@ def find_evidence(result: Restoration, truth: Cube | None, pixel: tuple[int, int
     donors, weights = np.empty((0, 2), int), np.empty(0)
     if result.filler is None:
         sentence = "Restore again to see which clean pixels it was drawn from."
-    elif not hasattr(result.filler, "evidence"):
+    elif (named := result.filler.evidence(*pixel, result.mask)) is None:
         sentence = f"{METHODS[result.method].title} does not name the pixels that it draws on."
     else:
-        rows, columns, weights = result.filler.evidence(*pixel, result.mask)
+        rows, columns, weights = named
         heaviest = np.argsort(-weights)[:MOST_DONORS]
         donors, weights = np.column_stack([rows, columns])[heaviest], np.maximum(weights[heaviest], 0)
         sentence = "The white dots are the clean pixels that it was drawn from. Larger ones weigh more."

@@ -77,7 +77,7 @@ class RestoreStep(Step):
         done = result is not None and not (busy or stale or result.draft)
         self.start.set_main(not done)
         self.next.setVisible(done)
-        self.components.setVisible(work.method.startswith("inverse-"))
+        self.components.setVisible(METHODS[work.method].decomposes)
         self.components.disable_because(busy or obstacle)
         about_result = "" if not result else f"Out of date. {stale}" if stale else DRAFT * result.draft
         unfinished = work.marking.outdated and work.marking.settings.use_prediction and not jobs.running(FINDING)
