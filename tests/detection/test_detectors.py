@@ -7,11 +7,12 @@ from sklearn.ensemble import RandomForestClassifier
 from napari_moldrestore import Cube, MoldRestoreError, Progress, detect, grow_mold, read_mask, write_envi
 from napari_moldrestore.detection import mixture, run
 from napari_moldrestore.detection.lattice import SIDE, Lattice
+from napari_moldrestore.detection.registry import DETECTORS
 from napari_moldrestore.errors import Cancelled
 from napari_moldrestore.evaluation.detection import imitate_marks, mask_overlap
 from napari_moldrestore.sample import clean_sample
 
-METHODS = ("adaptive", "forest")
+METHODS = tuple(DETECTORS)
 
 
 @pytest.fixture(scope="module")

@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+from ..detection.registry import DEFAULT_DETECTOR, DETECTORS, SUMMARIES
 from ..errors import MoldRestoreError
 from .common import Scan, SetOption, parse_settings, progress_bar, with_scan
 
@@ -15,7 +16,7 @@ def detect(
     scan: Scan,
     scribbles: Annotated[Path, typer.Option(help="A PNG or TIFF with 1 on some mold and 2 on some clean paint.")],
     output: Annotated[Path, typer.Option("-o", "--output", help="The mask to write, as PNG or TIFF.")],
-    method: Annotated[str, typer.Option(help="adaptive, or forest as published.")] = "adaptive",
+    method: Annotated[str, typer.Option(metavar="|".join(DETECTORS), help=f"{SUMMARIES}.")] = DEFAULT_DETECTOR,
     settings: SetOption = None,
 ) -> None:
     """Find the mold from a few marks. The settings are sensitivity, grow and smallest_spot."""

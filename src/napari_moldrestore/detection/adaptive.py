@@ -1,15 +1,19 @@
 """The default detector: a random forest that weighs each spectrum's shape together with its `Evidence`."""
 
+from collections.abc import Callable
+
 import cv2
 import numpy as np
 from sklearn.ensemble import RandomForestClassifier
 
+from ..cube import Cube
 from ..errors import MoldRestoreError
 from ..progress import Progress
 from ..tiling import Window, grown
 from .evidence import SURE, weigh_evidence
 from .features import Features
 from .labels import CLEAN, MOLD
+from .registry import Classifier
 from .spots import SQUARE
 
 CORE = 0.8
@@ -18,6 +22,12 @@ RIM_REACH = 8
 """How many pixels a core vouches for."""
 MARGIN = RIM_REACH + 6
 """All that a pixel's answer depends on lies this near, so tiles have no seams."""
+
+
+def learn(
+    cube: Cube, features: Callable[[Progress], Features], scribbles: np.ndarray, progress: Progress
+) -> Classifier:
+    return AdaptiveForest(features(progress.part(0, 0.7)), scribbles, progress.part(0.7, 1))
 
 
 class AdaptiveForest:

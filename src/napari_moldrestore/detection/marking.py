@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, replace
-from typing import Any, Literal, Self
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,6 +13,7 @@ from ..errors import MoldRestoreError
 from ..settings import make_settings, setting
 from . import spots
 from .labels import ADDED, CLEAN, ERASED, MOLD
+from .registry import DEFAULT_DETECTOR, SUMMARIES, DetectorName
 
 IMAGES = ("scribbles", "corrections", "loaded", "prediction")
 """Those that are saved."""
@@ -29,9 +30,7 @@ class MaskSettings:
     smallest_spot: int = setting(
         0, "Smallest spot (pixels)", "Leave out found or loaded spots with a smaller area", low=0, high=100_000
     )
-    method: Literal["adaptive", "forest"] = setting(
-        "adaptive", "Detector", "Adaptive carries across paints. Forest is the published one, on raw spectra"
-    )
+    method: DetectorName = setting(DEFAULT_DETECTOR, "Detector", SUMMARIES)
     use_prediction: bool = setting(
         True, "Include found mold", "Off leaves only a loaded mask and what was added by hand"
     )

@@ -1,5 +1,7 @@
 """The detector of doi:10.3390/rs16162882: a random forest on raw spectra, then a 3 x 3 opening and dilation."""
 
+from collections.abc import Callable
+
 import cv2
 import numpy as np
 from sklearn.ensemble import RandomForestClassifier
@@ -8,13 +10,21 @@ from ..cube import Cube
 from ..errors import MoldRestoreError
 from ..progress import Progress
 from ..tiling import THREADS, Window, grown
+from .features import Features
 from .labels import CLEAN, MOLD
+from .registry import Classifier
 from .spots import SQUARE
 
 TREES = 100
 """The paper gives no number. This is scikit-learn's default."""
 MOST_EXAMPLES = 20_000
 """Of each kind, so that a filled-in area of a large scan cannot exhaust the memory."""
+
+
+def learn(
+    cube: Cube, features: Callable[[Progress], Features], scribbles: np.ndarray, progress: Progress
+) -> Classifier:
+    return PublishedForest(cube, scribbles, progress)
 
 
 class PublishedForest:

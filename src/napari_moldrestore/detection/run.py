@@ -1,10 +1,8 @@
 """Running a detector over a scan, tile by tile."""
 
-from __future__ import annotations
-
 import threading
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -15,10 +13,7 @@ from ..progress import SILENT, Progress
 from ..tiling import THREADS, Window, in_parallel, tiles
 from .features import Features
 from .marking import Marking, MaskSettings, why_too_few
-
-if TYPE_CHECKING:
-    from .adaptive import AdaptiveForest
-    from .published import PublishedForest
+from .registry import Classifier, detector_named
 
 TILE = (256, 512)
 
@@ -77,21 +72,13 @@ class Detector:
     def _answers(
         self, scribbles: np.ndarray, method: str, windows: list[Window], progress: Progress
     ) -> Iterator[tuple[Window, np.ndarray]]:
-        forest = self._train(scribbles, method, progress.part(0, 0.5))
-        beliefs = in_parallel(forest.predict, windows)
-        for window, belief in zip(progress.part(0.5, 1).over(windows, "Finding mold"), beliefs, strict=True):
-            yield window, np.rint(255 * belief).astype(np.uint8)
-
-    def _train(self, scribbles: np.ndarray, method: str, progress: Progress) -> AdaptiveForest | PublishedForest:
         if reason := why_too_few(scribbles):
             raise MoldRestoreError(reason)
-
-        from .adaptive import AdaptiveForest  # scikit-learn is slow to import.
-        from .published import PublishedForest
-
-        if method == "forest":
-            return PublishedForest(self.cube, scribbles, progress)
-        return AdaptiveForest(self.features(progress.part(0, 0.7)), scribbles, progress.part(0.7, 1))
+        learn = detector_named(method).module.learn
+        classifier: Classifier = learn(self.cube, self.features, scribbles, progress.part(0, 0.5))
+        beliefs = in_parallel(classifier.predict, windows)
+        for window, belief in zip(progress.part(0.5, 1).over(windows, "Finding mold"), beliefs, strict=True):
+            yield window, np.rint(255 * belief).astype(np.uint8)
 
 
 def _remoteness(window: Window, visible: Window) -> tuple[bool, float]:
