@@ -1,6 +1,7 @@
 """The direction of imports, read from the source."""
 
 import ast
+from graphlib import TopologicalSorter
 from importlib.util import resolve_name
 from pathlib import Path
 
@@ -48,6 +49,15 @@ def test_imports_point_only_up_the_list_but_for_the_command_that_starts_the_wind
         if name[0] == PACKAGE.name and LEVELS.index(name[1]) > LEVELS.index(part)
     }
     assert downward == {("commands/files.py", "gui")}
+
+
+def test_no_modules_outside_the_gui_import_each_other_in_a_circle(edges):
+    graph = {file: set() for file, part, _ in edges if part != "gui"}
+    for file, _, name in edges:
+        if file in graph and name[0] == PACKAGE.name:
+            graph[file] |= graph.keys() & {"/".join(name[1:end]) + ".py" for end in (-1, None)}
+    assert "restoration/similar_samples.py" in graph["restoration/autoencoder.py"]
+    TopologicalSorter(graph).prepare()  # Its error names the circle.
 
 
 def test_only_the_gui_imports_napari_or_qt(edges):

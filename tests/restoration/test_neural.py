@@ -14,9 +14,9 @@ from napari_moldrestore import Cube, MoldRestoreError, Progress, restore
 from napari_moldrestore.errors import Cancelled
 from napari_moldrestore.progress import SILENT
 from napari_moldrestore.restoration import similar_samples
-from napari_moldrestore.restoration.autoencoder import Settings
+from napari_moldrestore.restoration.autoencoder import Settings, sampler_for
 from napari_moldrestore.restoration.neural.task import Task
-from napari_moldrestore.restoration.similar_samples import Sampler, growing_window, separating_band
+from napari_moldrestore.restoration.similar_samples import growing_window, separating_band
 from napari_moldrestore.sample import make_sample
 
 SCRIPT = """
@@ -92,7 +92,7 @@ def test_the_process_dies_with_its_parent():
 def samples_for(values, mask, progress=SILENT, **settings):
     chosen = Settings(**settings)
     task = Task.of(Cube.from_array(values.astype("f4"), [500, 820, 860, 900, 940]), mask, chosen, 16)
-    return Sampler(task, chosen).around(np.s_[0:41, 0:41], mask, progress)
+    return sampler_for(task, chosen).around(np.s_[0:41, 0:41], mask, progress)
 
 
 @pytest.fixture

@@ -14,7 +14,7 @@ from .neural.network import Lesson, Network, new_network
 from .neural.task import NetworkSettings, Task, split, steps_setting
 
 if TYPE_CHECKING:
-    from .similar_samples import Samples
+    from .similar_samples import Sampler, Samples
 
 BINS = 16
 MOST_SERVED = 30_000
@@ -58,10 +58,8 @@ def build(shape: tuple[int, ...], outputs: int, settings: Settings) -> Any:
 
 def fit(cube: Cube, mask: np.ndarray, settings: Settings, progress: Progress) -> Filler:
     with new_network(progress) as network:
-        from .similar_samples import Sampler  # numba is slow to import, and the dock needs only the settings.
-
         task = Task.of(cube, mask, settings, BINS)
-        sampler = Sampler(task, settings)
+        sampler = sampler_for(task, settings)
         served = np.zeros_like(mask)
         served[scattered(mask, MOST_SERVED, settings.seed)] = True
         windows = progress.part(0, 0.2).over(task.tiles_of(served), "Finding similar clean pixels")
@@ -82,6 +80,19 @@ def fit(cube: Cube, mask: np.ndarray, settings: Settings, progress: Progress) ->
         f"In the near infrared, the paints differ most at {nm:.0f} nm.",
     )
     return prediction
+
+
+def sampler_for(task: Task, settings: Settings) -> "Sampler":
+    from .similar_samples import Sampler  # numba is slow to import, and the dock needs only the settings.
+
+    return Sampler(
+        task,
+        count=settings.samples,
+        largest_window=settings.largest_window,
+        spatial=settings.spatial,
+        terms=(settings.sam, settings.sid, settings.sid_sam, settings.variance, settings.best_band),
+        seed=settings.seed,
+    )
 
 
 def _correction(network: Network, samples: "Samples") -> np.ndarray | float:

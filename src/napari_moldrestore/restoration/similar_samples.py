@@ -1,8 +1,8 @@
 """The autoencoder's choice of samples: a window that grows until it holds enough similar clean pixels."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import combinations
-from typing import TYPE_CHECKING
 
 import cv2
 import numpy as np
@@ -13,9 +13,6 @@ from ..spectra.similarity import difference_variance, inlined, jeffries_matusita
 from ..tiling import Window, grown, scattered
 from .neural.network import Examples
 from .neural.task import Task
-
-if TYPE_CHECKING:
-    from .autoencoder import Settings
 
 FIRST_WINDOW = 5
 PAINTS = 8
@@ -42,8 +39,11 @@ class Samples:
 class Sampler:
     """Learns this scan's thresholds, and then searches tile by tile."""
 
-    def __init__(self, task: Task, settings: "Settings") -> None:
-        self._task, self._settings = task, settings
+    def __init__(
+        self, task: Task, *, count: int, largest_window: int, spatial: bool, terms: Sequence[bool], seed: int
+    ) -> None:
+        """`terms` says which tests count: SAM, SID, SID-SAM, the variance of the difference, and the best band."""
+        self._task, self._count, self._largest, self._spatial, self._seed = task, count, largest_window, spatial, seed
         rows, columns = scattered(~task.mask, 3000)
         beside = np.minimum(columns + 1, task.mask.shape[1] - 1)
         first, second, colours = (
@@ -55,30 +55,28 @@ class Sampler:
         self.band = separating_band(first[known], colours[known])
         """The bin of the near infrared that best tells the paints apart."""
         self._floor = 1e-3 * float(np.abs(task.centre).mean()) or 1.0  # SID needs positive spectra; noise dips below 0.
-        terms = _all_terms(np.maximum(first[known], self._floor), np.maximum(second[known], self._floor), self.band)
+        typical = _all_terms(np.maximum(first[known], self._floor), np.maximum(second[known], self._floor), self.band)
         limits = (
-            np.maximum(np.quantile(terms, TYPICAL, axis=0), 1e-3 * terms.mean(axis=0)) if len(terms) else np.zeros(5)
+            np.maximum(np.quantile(typical, TYPICAL, axis=0), 1e-3 * typical.mean(axis=0))
+            if len(typical)
+            else np.zeros(5)
         )
-        used = np.array([settings.sam, settings.sid, settings.sid_sam, settings.variance, settings.best_band])
-        self._limits = np.where(used & (limits > 0), limits, np.inf)
+        self._limits = np.where(np.array(terms) & (limits > 0), limits, np.inf)
 
     def around(self, window: Window, where: np.ndarray, progress: Progress = SILENT) -> Samples:
         """The samples of the pixels of `where[window]`. It heeds Cancel, but reports no progress."""
-        task, settings = self._task, self._settings
-        around, inner = grown(window, settings.largest_window // 2, where.shape)
+        task = self._task
+        around, inner = grown(window, self._largest // 2, where.shape)
         infrared, measured = task.infrared(around)
         scores = task.visible.image(around)
         clean = ~task.mask[around] & measured & np.isfinite(scores[..., 0])
         pixels = np.argwhere(where[window]) + np.array([part.start for part in inner])
-        if settings.spatial:
-            offsets = growing_window(settings.largest_window)
-        else:
-            offsets = anywhere(settings.largest_window, clean.shape, settings.seed)
+        offsets = growing_window(self._largest) if self._spatial else anywhere(self._largest, clean.shape, self._seed)
         positive = np.maximum(infrared, self._floor)
         parts = []
         for some in np.array_split(pixels, 1 + len(pixels) * len(offsets) // MOST_COMPARISONS):
             progress.check()
-            parts.append(_search(positive, clean, some, offsets, settings.samples, self.band, self._limits))
+            parts.append(_search(positive, clean, some, offsets, self._count, self.band, self._limits))
         found, unlike = map(np.concatenate, zip(*parts, strict=True))
         used = np.zeros(clean.shape, bool)
         used.flat[found[np.isfinite(unlike)]] = True
