@@ -280,6 +280,12 @@ class Cube:
         return values if len(values) == 1 else values[columns]
 
 
+def describe(cube: Cube) -> str:
+    rows, columns, bands = cube.shape
+    first, last = cube.wavelengths[[0, -1]]
+    return f"{columns} wide x {rows} high, {bands} band{'s' * (bands > 1)}, {first:.0f}-{last:.0f} nm"
+
+
 def of_size(picture: ArrayLike, size: tuple[int, int], what: str = "mask") -> np.ndarray:
     """A mask or another map as an array, if it has a scan's rows and columns."""
     picture = np.asarray(picture)

@@ -2,10 +2,9 @@ import numpy as np
 import pytest
 import spectral
 
-from napari_moldrestore.errors import MoldRestoreError
+from napari_moldrestore.errors import MoldRestoreError, Undecided
 from napari_moldrestore.formats.envi.writing import write_envi
 from napari_moldrestore.formats.opening import open_cube
-from napari_moldrestore.formats.questions import Undecided
 
 LAMP = np.linspace(1500, 3500, 7) * np.linspace(0.7, 1, 4)[:, None]
 DARK = 100 + 20 * np.arange(4)[:, None] + np.zeros(7)

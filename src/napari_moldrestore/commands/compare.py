@@ -46,7 +46,7 @@ def compare(
     from ..evaluation.pigments import PigmentSplit
     from ..evaluation.simulate import grow_mold
     from ..formats.masks.files import read_classes, read_mask
-    from ..formats.writing.folders import refuse_occupied
+    from ..formats.writing.atomic import refuse_occupied
     from ..restoration.method import CommonSettings
 
     if not (mask or grow) or (grow and truth):

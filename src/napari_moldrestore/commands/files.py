@@ -33,7 +33,7 @@ def open_app(
 @with_scan
 def info(scan: Scan, as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False) -> None:
     """Describe a scan and what was assumed about it. Also say which methods can work on it."""
-    from ..formats.describe import describe
+    from ..cube import describe
     from ..restoration.registry import METHODS
     from ..restoration.run import why_unusable
 

@@ -57,7 +57,7 @@ def export(
 
     It is restored first if it has no result, or one that is out of date.
     """
-    from ..formats.writing.folders import refuse_occupied
+    from ..formats.writing.atomic import refuse_occupied
     from ..project.export.folder import export
     from ..project.storage.saved import load_work
     from ..restoration.run import restore

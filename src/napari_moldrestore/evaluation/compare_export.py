@@ -9,7 +9,7 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
-from ..formats.writing.folders import new_folder
+from ..formats.writing.atomic import new_folder
 from ..formats.writing.tables import write_csv
 from ..progress import SILENT, Progress
 from ..spectra.figure import add_legend, label_axes, save_figure

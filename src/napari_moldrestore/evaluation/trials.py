@@ -26,8 +26,9 @@ class Trial:
 
 
 TRIALS = {name: Trial(method.title, name) for name, method in METHODS.items()} | {
-    f"{name}-whole": Trial(f"{METHODS[name].title}, whole image", name, whole_image=True)
-    for name in ("inverse-pca", "inverse-mnf")
+    f"{name}-whole": Trial(f"{method.title}, whole image", name, whole_image=True)
+    for name, method in METHODS.items()
+    if method.decomposes
 }
 ABLATED = "ablations"
 """The name that stands for a trial of each of these."""

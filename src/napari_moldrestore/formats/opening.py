@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from ..cube import Cube
-from ..errors import Cancelled, MoldRestoreError
+from ..errors import Cancelled, MoldRestoreError, Undecided
 from ..progress import SILENT, Progress
 from ..tiling import Window
 from . import calibration
@@ -21,7 +21,6 @@ from .envi.pairs import DATA_SUFFIXES, header_of, is_header
 from .envi.reading import read_envi
 from .envi.scale import WHITE_LEVEL, number
 from .images import is_tiff
-from .questions import Undecided
 from .references.applying import calibrated
 from .references.finding import camera_reflectance, headers_in, references_beside
 from .stacks.folder import read_folder

@@ -5,9 +5,8 @@ import numpy as np
 import pytest
 from scipy.io import savemat
 
-from napari_moldrestore.errors import MoldRestoreError
+from napari_moldrestore.errors import MoldRestoreError, Undecided
 from napari_moldrestore.formats.opening import MissingWavelengths, open_cube
-from napari_moldrestore.formats.questions import Undecided
 
 
 def matlab_5(path, paint, nm):

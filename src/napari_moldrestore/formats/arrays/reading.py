@@ -9,11 +9,10 @@ from typing import Any
 import numpy as np
 
 from ...cube import Cube, Source
-from ...errors import MoldRestoreError
+from ...errors import MoldRestoreError, Undecided
 from ...progress import SILENT, Progress
 from ..envi.layout import AXES, LIMITS, refuse_too_large
 from ..envi.scale import declared_quantity, no_data_value
-from ..questions import Undecided
 from ..wavelengths.lists import (
     Given,
     MissingWavelengths,

@@ -7,11 +7,10 @@ from pathlib import Path
 import numpy as np
 
 from ...cube import Cube, FlatField
-from ...errors import MoldRestoreError
+from ...errors import MoldRestoreError, Undecided
 from ..calibration import REFLECTANCE_RANGE, bright_level, noted, with_bad_bands
 from ..envi.header import numbers
 from ..envi.scale import WHITE_LEVEL, number
-from ..questions import Undecided
 from ..scratch import scratch_array
 from .finding import dark_of_white, references_beside
 from .reference import Reference

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from ...cube import Cube
-from ...errors import MoldRestoreError
+from ...errors import MoldRestoreError, Undecided
 from ...progress import SILENT
 from ...tiling import thinned
 from ..envi.header import items
@@ -17,7 +17,6 @@ from ..envi.pairs import scan_name
 from ..envi.reading import map_envi
 from ..envi.scale import declared_quantity, declared_scale, no_data_value
 from ..images import is_tiff
-from ..questions import Undecided
 from ..stacks.folder import read_folder
 from ..stacks.pages import read_pages
 from ..stacks.planes import Treatment

@@ -9,11 +9,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ...cube import Cube, Source
-from ...errors import MoldRestoreError
+from ...errors import MoldRestoreError, Undecided
 from ...progress import Progress
 from ...tiling import in_parallel, thinned
 from ..images import upright
-from ..questions import Undecided
 from ..scratch import scratch_array
 from .curves import STEPS, Curve, light_of
 

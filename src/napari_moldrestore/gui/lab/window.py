@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from qtpy.QtCore import QRect, Qt
 from qtpy.QtWidgets import QHBoxLayout, QScrollArea, QTabWidget, QWidget
 
-from ...formats.writing.folders import unused_name
+from ...formats.writing.atomic import unused_name
 from ...progress import Progress
 from ..panel.status import Status
 from ..session import Session

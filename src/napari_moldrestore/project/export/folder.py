@@ -4,7 +4,7 @@ from dataclasses import asdict
 from pathlib import Path
 
 from ...errors import MoldRestoreError
-from ...formats.writing.folders import new_folder, unused_name
+from ...formats.writing.atomic import new_folder, unused_name
 from ...progress import SILENT, Progress
 from ...restoration.result import Restoration
 from ...spectra.figure import write_curves

@@ -7,8 +7,8 @@ from typing import Any
 from psygnal import Signal
 
 from ....cube import Cube, of_size
+from ....errors import Undecided
 from ....formats.origin import Origin
-from ....formats.questions import Undecided
 from ....formats.wavelengths.lists import MissingWavelengths
 from ....progress import Progress
 from ....project.detail import to_detail, to_whole

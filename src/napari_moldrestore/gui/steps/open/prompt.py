@@ -6,7 +6,7 @@ from qtpy.QtCore import Signal
 from qtpy.QtWidgets import QLineEdit, QVBoxLayout, QWidget
 
 from ....cube import Picture
-from ....formats.questions import Undecided
+from ....errors import Undecided
 from ....formats.wavelengths.lists import MissingWavelengths
 from ...step import Step
 from ...widgets import dialogs

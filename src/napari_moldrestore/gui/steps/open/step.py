@@ -4,11 +4,11 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
+from ....cube import describe
+from ....errors import Undecided
 from ....formats.arrays.containers import ARRAY_SUFFIXES
 from ....formats.calibration import calibration_doubt
-from ....formats.describe import describe
 from ....formats.envi.pairs import DATA_SUFFIXES
-from ....formats.questions import Undecided
 from ....formats.references.finding import camera_reflectance
 from ....formats.wavelengths.lists import MissingWavelengths
 from ....project.storage.link import is_sample
