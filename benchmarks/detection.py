@@ -6,12 +6,14 @@ from pathlib import Path
 import numpy as np
 
 from napari_moldrestore import detect, grow_mold, open_cube, restore
+from napari_moldrestore.evaluation.damage.kinds import FILMS, KINDS
+from napari_moldrestore.evaluation.damage.substances import TYPICAL
 from napari_moldrestore.evaluation.detection import imitate_marks, mask_overlap
-from napari_moldrestore.evaluation.simulate import KINDS, Simulation
+from napari_moldrestore.evaluation.simulate import Simulation
 from napari_moldrestore.sample import clean_sample
 
 MOLDS = (("brown", 0.12), ("olive", 0.03), ("black", 0.12), ("purple", 0.25), ("rust", 0.08))
-"""Colours and coverages."""
+"""The films' colours, and coverages. The other kinds draw their colour from the seed."""
 
 
 def error_left(grown: Simulation, mask: np.ndarray) -> float:
@@ -37,14 +39,15 @@ def print_row(name: str, results: list[list[float]]) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("scans", nargs="*", type=Path, help="Clean scans to use instead of the sample painting")
+    parser.add_argument("--kinds", nargs="+", choices=KINDS, default=list(FILMS))
     parser.add_argument("--size", type=int, default=300)
     parser.add_argument("--bands", type=int, default=60)
     options = parser.parse_args()
     cubes = [open_cube(path) for path in options.scans] or [clean_sample(7, size=options.size, bands=options.bands)]
     print("| Mold | IoU, `adaptive` | IoU, `forest` | Error, `adaptive` | Error, `forest` |\n|---|---|---|---|---|")
     everything: list[list[float]] = []
-    for kind in KINDS:
-        cases = [(cube, *mold) for cube in cubes for mold in MOLDS]
+    for kind in options.kinds:
+        cases = [(cube, hue if kind in FILMS else TYPICAL, share) for cube in cubes for hue, share in MOLDS]
         results = [
             measure(grow_mold(cube, kind, colour=colour, coverage=coverage, seed=seed), seed)
             for seed, (cube, colour, coverage) in enumerate(cases, 100 + len(everything))
