@@ -66,6 +66,15 @@ def test_marked_mold_is_compared_sorted_used_and_exported_though_one_method_fail
     assert "changed" in lab.notice.text() and not lab.use.isEnabled()
 
 
+def test_a_tide_has_no_spot_width_and_is_compared_on(user, work):
+    lab = open_lab(user, "telea")
+    user.click("Simulated mold")
+    lab.mold.form.controls["kind"].value = "tide"
+    assert not lab.mold.form.controls["spot_px"].enabled
+    user.click(lab.start)
+    assert "(tide," in lab.results.heading.text() and len(column(lab, "RMSE")) == 2
+
+
 def test_mold_grows_in_drawn_shapes_but_not_on_real_mold(user, work, stains, tmp_path):
     lab = open_lab(user, "telea")
     user.click("Simulated mold")

@@ -47,7 +47,7 @@ class MoldPage(Step):
             },
             lambda _: self._switch(),
         )
-        self.form = Form(MoldSettings, lambda name, value: None)
+        self.form = Form(MoldSettings, lambda name, value: self.edited.emit())
         self.where = Choice("Where the mold grows. It never grows on the mold that you marked.")
         self.where.addItems([ANYWHERE, WITHIN, FILLING])
         self.where.currentIndexChanged.connect(self._switch)
@@ -79,8 +79,8 @@ class MoldPage(Step):
         self._growing.setVisible(simulated)
         self.pens.setVisible(where != ANYWHERE)
         self.pens.choose(None if self._brush.sheet != SHEET else "Draw" if self._brush.label else "Erase")
-        for name in ("coverage", "spot_px"):
-            self.form.controls[name].enabled = where != FILLING
+        self.form.controls["coverage"].enabled = where != FILLING
+        self.form.controls["spot_px"].enabled = where != FILLING and self.form.values["kind"] != "tide"
         for button in (self.preview, self.save):
             button.disable_because(self.obstacle)
         if simulated or self.work.truth:
