@@ -20,17 +20,18 @@ from napari_moldrestore.gui.app import LAYER_LIST_WIDTH, open_window
 from napari_moldrestore.project.record import Record
 
 IMAGES = Path(__file__).with_name("images")
-DABS = [(384, 164), (315, 110), (155, 218), (64, 389), (330, 170), (187, 347), (265, 56), (238, 262), (215, 195)]
-DABS += [(215, 235), (335, 152)]  # At two places that were shown as unsure.
+DABS = [(345, 295), (137, 110), (161, 158), (19, 237), (168, 184)]  # Brown colonies,
+DABS += [(223, 176), (174, 347), (274, 73), (131, 307), (382, 93), (72, 191)]  # then black spots and bloom.
 STROKES = [
-    (20, 170, 28, 260),
-    (70, 225, 105, 265),
+    (20, 130, 30, 200),
+    (70, 225, 105, 250),
     (330, 35, 306, 68),
-    (357, 354, 370, 374),
-    (166, 184, 196, 176),
+    (350, 362, 350, 377),
+    (196, 202, 220, 240),
     (37, 55, 61, 82),
-    (24, 361, 105, 361),
-    (336, 238, 367, 262),
+    (22, 362, 38, 362),
+    (85, 362, 108, 362),
+    (300, 157, 327, 178),
     (256, 280, 274, 298),
 ]
 """Rows and columns on the sample, as a user would place them."""

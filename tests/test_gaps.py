@@ -8,6 +8,7 @@ import spectral
 
 import napari_moldrestore as mr
 from napari_moldrestore.evaluation.detection import imitate_marks
+from napari_moldrestore.sample import clean_sample
 
 BAD = [3, 21]
 """One visible band and one infrared."""
@@ -17,7 +18,7 @@ pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 
 @pytest.fixture(scope="module")
 def sample():
-    return mr.make_sample(size=64, bands=24)
+    return mr.grow_mold(clean_sample(size=64, bands=24), "layer", seed=17)
 
 
 def scan(sample, header, dtype, rubbish):

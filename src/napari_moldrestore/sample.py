@@ -1,14 +1,20 @@
 """The built-in sample: a synthetic painting on silk, with simulated mold and its clean truth."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
+import cv2
 import numpy as np
 
 from .cube import Cube, Source
 from .errors import MoldRestoreError
-from .evaluation.damage.colonies import clouds
-from .evaluation.simulate import Simulation, grow_mold
+from .evaluation.damage.colonies import Ground, clouds
+from .evaluation.damage.kinds import KINDS
+from .evaluation.damage.specks import sown
+from .evaluation.damage.substances import TYPICAL
+from .evaluation.simulate import Simulation, grow_mold, lay, usual_width
 from .painting.picture import paint_picture
 from .painting.pigments import PIGMENTS, reflectance
 from .progress import SILENT, Progress
@@ -16,18 +22,38 @@ from .progress import SILENT, Progress
 NAME = "Sample painting (synthetic)"
 SCALE = 10_000
 """Stored as scanners do: 16-bit integers, with this for white."""
+EDITION = 2
+"""Saved work holds the sample's options and not its pixels. So any change to the picture needs a new edition."""
+COVERAGES = {"layer": 0.075, "black": 0.02, "bloom": 0.028}
+SPECKS = 0.06
+"""Specks a pixel, for each unit of black mold's mean density nearby."""
+FIRST_MOLD_SEED, MOLD_SEED = 17, 8
+"""Added to the seed. With these, the default's colonies fall on every paint, and not only on bare silk."""
 
 
-def make_sample(seed: int = 0, *, size: int = 400, bands: int = 370, progress: Progress = SILENT) -> Simulation:
-    """The painting at size x size pixels and 400-1000 nm, 12% of it under mold. The same seed gives the same cube.
+def make_sample(
+    seed: int = 0, *, size: int = 400, bands: int = 370, edition: int = EDITION, progress: Progress = SILENT
+) -> Simulation:
+    """The painting at size x size pixels and 400-1000 nm, about 12% of it under three kinds of mold.
 
-    The moldy cube's source has no files, and its options are this function's arguments.
+    The same arguments give the same cube. Edition 1 has brown colonies only. The moldy cube's source has no files,
+    and `arguments_of` its options make it again.
     """
+    if edition not in (1, EDITION):
+        raise MoldRestoreError(f"The sample has no edition {edition} in this version. Try a newer version.")
     clean = clean_sample(seed, size=size, bands=bands, progress=progress.part(0, 0.7))
-    # With this offset the default's colonies fall on every paint, and not only on bare silk.
-    grown = grow_mold(clean, seed=seed + 17, progress=progress.part(0.7, 1))
-    source = Source(Path("sample"), (), options={"seed": seed, "size": size, "bands": bands})
+    options, growing = {"seed": seed, "size": size, "bands": bands}, progress.part(0.7, 1)
+    if edition == 1:
+        grown = grow_mold(clean, seed=seed + FIRST_MOLD_SEED, progress=growing)
+    else:
+        grown, options["edition"] = _three_molds(clean, seed + MOLD_SEED, growing), edition
+    source = Source(Path("sample"), (), options=options)
     return replace(grown, moldy=replace(grown.moldy, stored=grown.moldy.read_stored(), changes=None, source=source))
+
+
+def arguments_of(options: Mapping[str, Any]) -> dict[str, int]:
+    """The keywords of `make_sample` among a source's options. Those of the first edition do not name it."""
+    return {name: options[name] for name in ("seed", "size", "bands")} | {"edition": options.get("edition", 1)}
 
 
 def clean_sample(seed: int = 0, *, size: int = 400, bands: int = 370, progress: Progress = SILENT) -> Cube:
@@ -52,6 +78,18 @@ def clean_sample(seed: int = 0, *, size: int = 400, bands: int = 370, progress: 
         stored[row] = np.maximum(spectra * SCALE, 0)
     note = "This is a synthetic painting, made from curves that resemble real pigments. It is not a measurement."
     return Cube.from_array(stored, nm, gain=1 / SCALE, name=NAME, notes=(note,))
+
+
+def _three_molds(clean: Cube, seed: int, progress: Progress) -> Simulation:
+    """Translucent brown colonies, black spots with a few specks around them, and white bloom."""
+    rng = np.random.default_rng(seed)
+    ground = Ground(np.ones(clean.size, bool), None, usual_width(clean), rng, progress)
+    brown, black, bloom = (
+        KINDS[kind](replace(ground, coverage=coverage), TYPICAL)[0] for kind, coverage in COVERAGES.items()
+    )
+    spores = cv2.GaussianBlur(black.density, (0, 0), ground.width / 3)
+    black = replace(black, density=np.maximum(black.density, sown(SPECKS * spores, rng)))
+    return lay(clean, [brown, black, bloom], rng, progress=progress)
 
 
 def _weave(size: int, rng: np.random.Generator) -> np.ndarray:

@@ -1,13 +1,14 @@
 import numpy as np
 import pytest
 
-from napari_moldrestore import MoldRestoreError, make_sample, restore
+from napari_moldrestore import MoldRestoreError, grow_mold, restore
 from napari_moldrestore.evaluation.self_check import check_on_painting
+from napari_moldrestore.sample import clean_sample
 
 
 @pytest.fixture(scope="module")
 def sample():
-    return make_sample(size=120, bands=40)
+    return grow_mold(clean_sample(size=120, bands=40), "layer", seed=17)
 
 
 def test_the_check_foretells_the_real_error_and_tells_methods_apart(sample):

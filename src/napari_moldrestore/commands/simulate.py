@@ -48,14 +48,17 @@ def sample(
     size: Annotated[int, typer.Option(help="Its width and height in pixels.")] = 400,
     bands: Annotated[int, typer.Option(help="How many bands span 400-1000 nm.")] = 370,
     seed: Annotated[int, typer.Option(help="Another seed gives another weave, noise and mold.")] = 0,
+    edition: Annotated[int | None, typer.Option(help="1 is the earlier sample, with brown mold only.")] = None,
 ) -> None:
     """Write the synthetic sample painting. OUT.mask.png goes beside the output."""
     from ..evaluation.simulation_files import save_simulation
     from ..formats.envi.writing import write_envi
-    from ..sample import make_sample
+    from ..sample import EDITION, make_sample
 
     with progress_bar() as progress:
-        made, writing = make_sample(seed, size=size, bands=bands, progress=progress.part(0, 0.7)), progress.part(0.7, 1)
+        edition = EDITION if edition is None else edition
+        made = make_sample(seed, size=size, bands=bands, edition=edition, progress=progress.part(0, 0.7))
+        writing = progress.part(0.7, 1)
         if clean:
             write_envi(output, made.clean, progress=writing)
         else:

@@ -11,11 +11,12 @@ from napari_moldrestore.detection.labels import ADDED, CLEAN, MOLD
 from napari_moldrestore.errors import MoldRestoreError
 from napari_moldrestore.formats.envi.writing import write_envi
 from napari_moldrestore.formats.masks.files import read_mask
-from napari_moldrestore.formats.opening import open_cube
+from napari_moldrestore.formats.opening import adjusted, open_cube
 from napari_moldrestore.gui.reader import get_reader
 from napari_moldrestore.gui.steps.open import opening
 from napari_moldrestore.project.storage.recovery import autosaved
 from napari_moldrestore.project.storage.saved import load_work, save_work
+from napari_moldrestore.project.work import Work
 from napari_moldrestore.restoration.run import restore
 from napari_moldrestore.sample import make_sample
 from napari_moldrestore.spectra.regions import Region
@@ -376,3 +377,10 @@ def test_the_writers_save_the_scan_the_result_and_a_mask(user, scan, header, sta
     assert (tmp_path / "after.recipe.json").is_file()
     user.viewer.add_labels(stains.astype("i4")).save(str(tmp_path / "mold.hdr"), plugin=PLUGIN)
     np.testing.assert_array_equal(read_mask(tmp_path / "mold.hdr", scan.size), stains)
+
+
+def test_a_saved_detail_of_the_first_sample_leads_back_to_that_sample(user):
+    whole = make_sample(size=32, bands=8, edition=1).moldy
+    user.session.adopt(Work(adjusted(whole, detail=[0, 0, 20, 20])))
+    origin = user.step("Open").opening.origin
+    assert np.array_equal(origin.changed(detail=None).open().stored, whole.stored)

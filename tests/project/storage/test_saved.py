@@ -293,7 +293,7 @@ def test_a_reference_that_is_lost_or_moved_does_not_lock_the_marks_up(work, scan
     save_work(work, path := tmp_path / "a.moldwork")
     for file in (white, white.with_suffix(".img")):
         file.rename(scan.with_name(file.name))
-    assert "board.hdr" in load_work(path).cube.notes[-1]
+    assert "board.hdr" in " ".join(load_work(path).cube.notes)
     scan.with_name("board.hdr").unlink()
     with pytest.raises(ScanChanged, match=r"lacks board\.hdr"):
         load_work(path)

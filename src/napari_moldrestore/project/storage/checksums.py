@@ -19,6 +19,7 @@ from ...stamps import Stamp, State, state_of
 CHUNK_BYTES = 2**23
 DOING = "Checking the scan"
 SAMPLE_OPTIONS = ("seed", "size", "bands")
+"""Not its edition, so that autosaved work on an earlier one is still offered. It is recovered on its own picture."""
 _known: dict[tuple[Path, State | None], str] = {}
 
 

@@ -16,7 +16,7 @@ from ...formats.opening import adjusted, open_cube
 from ...formats.reopening import NOT_CALIBRATED, reopen
 from ...formats.writing.guard import is_sealed_header
 from ...progress import SILENT, Progress
-from .checksums import SAMPLE_OPTIONS, Checksum, Checksums, checksums, file_sha256, has_files, is_sample, scan_key
+from .checksums import Checksum, Checksums, checksums, file_sha256, has_files, is_sample, scan_key
 from .documents import reading
 from .privacy import unveiled, veiled
 
@@ -200,10 +200,10 @@ def _is_modest(options: Mapping[str, Any]) -> bool:
 
 def _sample(link: Link, holder: Path, scan: Path | None, progress: Progress) -> tuple[Cube, Simulation | None]:
     """Generated again or, if it is too large for that, from the file at `scan`."""
-    from ...sample import make_sample  # Slow to import, and only the sample needs it.
+    from ...sample import arguments_of, make_sample  # Slow to import, and only the sample needs it.
 
     with reading(holder, "work on the sample"):
-        own = {name: link.options[name] for name in SAMPLE_OPTIONS}
+        own = arguments_of(link.options)
         options = {name: value for name, value in link.options.items() if name not in own}
         if references_in(options):
             raise ValueError("the sample has no references")

@@ -14,7 +14,7 @@ from ....progress import Progress
 from ....project.detail import to_detail, to_whole
 from ....project.storage.checksums import is_sample
 from ....project.work import Work
-from ....sample import make_sample
+from ....sample import arguments_of, make_sample
 from ...session import Session
 
 JOB = "Opening the scan"
@@ -42,7 +42,7 @@ class Opening:
         if self._origin and self._origin[0] is cube:
             return self._origin[1]
         if cube.source and is_sample(cube) and "detail" in cube.source.options:  # From saved work.
-            made = {name: cube.source.options[name] for name in ("seed", "size", "bands")}
+            made = arguments_of(cube.source.options)
             return Origin(lambda: make_sample(**made).moldy, {"detail": cube.source.options["detail"]})
         return Origin.of(cube)
 
