@@ -18,6 +18,7 @@ from speed import lay_out, private_memory
 
 from napari_moldrestore import read_scribbles
 from napari_moldrestore.gui.app import open_window
+from napari_moldrestore.gui.session import StepName
 
 SCANS = 40
 
@@ -32,16 +33,17 @@ with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
     os.environ["XDG_DATA_HOME"], folder = scratch, Path(scratch)
     get_settings(None)
     lay_out(folder, 400, 370, "bil")
-    session, sizes = open_window(), []
+    panel, sizes = open_window(), []
+    session = panel.session
     for _ in range(SCANS):
-        session.panel.steps["Open"].open_path(folder / "scan.hdr")
+        panel.open_path(folder / "scan.hdr")
         settle()
-        for title in ("Mark", "Spectra", "Restore", "Compare"):
+        for title in (StepName.MARK, StepName.SPECTRA, StepName.RESTORE, StepName.COMPARE):
             session.go_to(title)
-            if title == "Mark":
+            if title == StepName.MARK:
                 session.work.marking.load_scribbles(read_scribbles(folder / "marks.png", session.work.cube.size))
-            elif title == "Restore":
-                session.panel.steps[title].start.click()
+            elif title == StepName.RESTORE:
+                panel.steps[title].start.click()
             settle()
         assert session.work.restoration is not None, session.message
         if "--collect" in sys.argv:

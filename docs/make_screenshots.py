@@ -17,6 +17,7 @@ from skimage import draw, morphology
 from napari_moldrestore import colour
 from napari_moldrestore.detection.labels import CLEAN, MOLD
 from napari_moldrestore.gui.app import LAYER_LIST_WIDTH, open_window
+from napari_moldrestore.gui.session import StepName
 from napari_moldrestore.project.record import Record
 
 IMAGES = Path(__file__).with_name("images")
@@ -47,7 +48,7 @@ def settle():
 def go_to(title):
     session.go_to(title)
     settle()
-    return session.panel.steps[title]
+    return panel.steps[title]
 
 
 def shoot(name, left=LAYER_LIST_WIDTH + 14):
@@ -80,25 +81,26 @@ with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
     os.environ["XDG_DATA_HOME"] = scratch  # So that no autosave is offered or left behind.
     get_settings(None)  # Nor are the user's napari settings read or written.
     IMAGES.mkdir(exist_ok=True)
-    session = open_window()
-    go_to("Open").opening.open_sample()
+    panel = open_window()
+    session = panel.session
+    panel.open_sample()
     shoot("open.jpg")
 
-    go_to("Mark")
+    go_to(StepName.MARK)
     mark(session.work.marking)
     shoot("mark.jpg")
 
-    go_to("Spectra").clicked(*DABS[0])
+    go_to(StepName.SPECTRA).clicked(*DABS[0])
     shoot("spectra.jpg")
 
-    restore = go_to("Restore")
+    restore = go_to(StepName.RESTORE)
     restore.start.click()
     settle()
     restore.check.click()
     shoot("restore.jpg")
     before_and_after(session.work.restoration)
 
-    compare = go_to("Compare")
+    compare = go_to(StepName.COMPARE)
     shoot("window.png", left=0)
     compare.rows[1].buttons["Uncertainty"].click()
     settle()
@@ -106,6 +108,6 @@ with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
     shoot("uncertainty.jpg")
 
     session.work.record = Record(object="Bird on a blossoming branch (synthetic)", pixel_mm=0.5)
-    go_to("Export")
+    go_to(StepName.EXPORT)
     shoot("export.jpg")
     session.viewer.close()

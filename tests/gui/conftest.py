@@ -18,8 +18,8 @@ class User:
 
     def __init__(self, viewer, qtbot):
         self.viewer, self.qtbot = viewer, qtbot
-        self.session = open_dock(viewer)
-        self.panel = self.session.panel
+        self.panel = open_dock(viewer)
+        self.session = self.panel.session
         self.canvas = viewer.window._qt_viewer.canvas
         self.answers = []
 

@@ -9,19 +9,21 @@ import numpy as np
 from qtpy.QtCore import QTimer
 from qtpy.QtWidgets import QApplication
 
-from napari_moldrestore.gui.app import launch
-from napari_moldrestore.gui.session import session_for
+from napari_moldrestore.gui.app import launch, open_dock
+from napari_moldrestore.gui.jobs.names import Job
+from napari_moldrestore.gui.session import StepName, session_for
 
 
 def script():
     """Each yield waits until no job runs."""
-    session = session_for(napari.current_viewer())
+    panel = open_dock(napari.current_viewer())
+    session = panel.session
     yield
     found["keras on opening"] = sorted({"keras", "tensorflow"} & sys.modules.keys())
-    work, step = session.work, session.panel.steps["Restore"]
+    work, step = session.work, panel.steps[StepName.RESTORE]
     work.marking.load_mask(np.load(sys.argv[2]))
     work.method, work.settings = "autoencoder", {"autoencoder": {"steps": 20}}
-    session.go_to("Restore")
+    session.go_to(StepName.RESTORE)
     for _ in range(2):
         earlier = work.restoration
         step.start.click()
@@ -29,7 +31,7 @@ def script():
         found["runs"].append([work.restoration is not earlier, bool(step.losses.points), session.message])
     work.settings = {"autoencoder": {"steps": 100_000}}
     step.start.click()
-    found["running at close"] = session.jobs.running("Restoring")
+    found["running at close"] = session.jobs.running(Job.RESTORING)
     session.window.close()
 
 

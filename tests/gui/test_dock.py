@@ -109,7 +109,7 @@ def test_a_reopened_dock_is_as_it_was_left(user, scan, stains):
     work.marking.load_mask(stains)
     work.method = "telea"
     user.click(user.step("Restore").start, wait=False)
-    assert user.reopen_dock() is user.session
+    assert user.reopen_dock() is user.panel
     user.wait()
     assert user.session.work is work
     assert user.button("Check on this painting").isEnabled()

@@ -157,7 +157,7 @@ def test_twenty_scans_leave_nothing_behind(user, scan, stains, restored):
     steps, seen, counts = list(user.panel.steps), [], []
     for number in range(20):
         cube = Cube.from_array(scan.read(), scan.wavelengths)
-        user.session.go_to(steps[number % 10] if number % 10 < len(steps) else "Open")
+        user.session.go_to(steps[number % 10] if number % 10 < len(steps) else steps[0])
         work = user.open(cube)
         work.marking.load_mask(stains)
         work.restoration = replace(restored, before=cube)

@@ -7,7 +7,8 @@ import pytest
 from qtpy.QtCore import QPoint, Qt
 
 from napari_moldrestore import load_work, open_cube, read_mask, save_work
-from napari_moldrestore.gui.lab.window import COMPARING, Lab
+from napari_moldrestore.gui.jobs.names import Job
+from napari_moldrestore.gui.lab.window import Lab
 from napari_moldrestore.gui.steps.restore.components import ComponentChoice
 
 
@@ -142,7 +143,7 @@ def test_cancel_keeps_the_finished_rows_and_another_scan_clears_them(user, work,
     lab = open_lab(user, "autoencoder")
     user.click(lab.start, wait=False)
     user.qtbot.waitUntil(lambda: lab.results.comparison is not None, timeout=60_000)
-    user.session.jobs.cancel(COMPARING)
+    user.session.jobs.cancel(Job.COMPARING_METHODS)
     user.wait()
     assert column(lab, "Method") == ["Not restored"] and lab.start.isEnabled()
     lab.pages.setCurrentIndex(2)

@@ -4,8 +4,8 @@ import pytest
 from napari_moldrestore.detection.labels import ADDED
 from napari_moldrestore.formats.envi.writing import write_envi
 from napari_moldrestore.formats.opening import open_cube
-from napari_moldrestore.gui.panel.recovery import GIVE_UP, SAVE
-from napari_moldrestore.gui.saving import FIND_FILE, USE_ANYWAY
+from napari_moldrestore.gui.reopening import FIND_FILE, USE_ANYWAY
+from napari_moldrestore.gui.saving import GIVE_UP, SAVE
 from napari_moldrestore.project.export.recipe import save_restoration
 from napari_moldrestore.project.storage.recovery import autosaved, latest
 from napari_moldrestore.project.storage.saved import load_work
@@ -66,7 +66,7 @@ def test_saved_work_reopens_and_asks_for_a_scan_that_has_moved(user, work, scan,
     assert (back.cube.source.path, back.stale, back.restoration.method) == (moved, None, "telea")
     assert np.array_equal(back.marking.mask, stains)
     assert step.form.lines["operator"].text() == "Paper studio"
-    assert not user.panel.autosaver.isVisible()
+    assert not user.panel.recovery.isVisible()
 
     other = write_envi(tmp_path / "other.hdr", scan.crop(np.s_[::-1, :]))
     user.step("Export")
@@ -78,7 +78,7 @@ def test_saved_work_reopens_and_asks_for_a_scan_that_has_moved(user, work, scan,
 
 
 def test_a_second_scan_neither_mixes_with_the_first_ones_work_nor_drops_it(user, work, scan, path, stains):
-    banner = user.panel.autosaver
+    banner = user.panel.recovery
     user.open(scan).marking.correct(np.s_[0, 0], ADDED)
     assert not banner.isVisible()
     user.open(open_cube(path))
@@ -109,7 +109,7 @@ def test_the_next_start_offers_unsaved_work_before_any_scan_is_open(user, work, 
     user.viewer.layers.clear()
     user.__init__(user.viewer, user.qtbot)
     user.wait()
-    assert user.session.work is None and "scan, 7.4% marked" in user.panel.autosaver.text.text()
+    assert user.session.work is None and "scan, 7.4% marked" in user.panel.recovery.text.text()
 
     moved = path.parent.rename(path.parent.with_name("archive"))
     user.click("Recover")
@@ -117,7 +117,7 @@ def test_the_next_start_offers_unsaved_work_before_any_scan_is_open(user, work, 
     moved.rename(path.parent)
     user.click("Recover")
     assert np.array_equal(user.session.work.marking.mask, stains) and user.session.work.restoration
-    assert not user.panel.autosaver.isVisible()
+    assert not user.panel.recovery.isVisible()
 
 
 def test_an_exported_restoration_is_never_called_measured(user, work, tmp_path):

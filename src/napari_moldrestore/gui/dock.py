@@ -1,21 +1,23 @@
 """The dock "Mold restoration": the views, the steps in working order, and the progress of the job in hand."""
 
 from importlib.resources import files
-from typing import Any
+from pathlib import Path
+from typing import Any, cast
 
 from napari import Viewer
 from napari.utils.theme import get_theme, template
-from qtpy.QtCore import QSize, Qt, QTimer
+from qtpy.QtCore import QSize, Qt
 from qtpy.QtWidgets import QScrollArea, QSizePolicy, QVBoxLayout, QWidget
 
 from .canvas.workarounds import assign
 from .jobs.warm_up import warm_up
+from .panel.drops import Drops
 from .panel.headings import Heading, heading_grid
 from .panel.input import CanvasInput
-from .panel.recovery import Autosaver
+from .panel.recovery import RecoveryBanner
 from .panel.status import Status
 from .panel.view_bar import ViewBar
-from .session import Session, session_for
+from .session import Session, StepName, session_for
 from .step import Step
 from .steps.compare.step import CompareStep
 from .steps.export.step import ExportStep
@@ -35,14 +37,19 @@ STEPS: tuple[type[Step], ...] = (
 )
 NARROWEST, WIDEST = 370, 420
 
+_panels: dict[Session, "Panel"] = {}
+"""Each lasts as long as its session, so that a reopened dock is as it was left."""
+
 
 class Dock(QWidget):
     """napari makes a new one each time the dock is opened, so it only frames the session's lasting panel."""
 
     def __init__(self, napari_viewer: Viewer) -> None:
         super().__init__()
-        self.session = session_for(napari_viewer)
-        self.panel = self.session.panel = self.session.panel or Panel(self.session)
+        session = session_for(napari_viewer)
+        if session not in _panels:
+            _panels[session] = Panel(session)
+        self.panel = _panels[session]
         layout = QVBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)
         layout.addWidget(self.panel)
@@ -66,7 +73,8 @@ class Panel(QWidget):
         self.steps = {kind.title: kind(session) for kind in STEPS}
         self.headings = {title: Heading(number, step) for number, (title, step) in enumerate(self.steps.items(), 1)}
         self.view_bar, self.status = ViewBar(session), Status(session)
-        self.autosaver = Autosaver(session)
+        self.recovery = RecoveryBanner(session)
+        self._drops = Drops(session, self.open_path)
         self._input = CanvasInput(session)
         stack = column(*self.steps.values())
         stack.layout().addStretch(1)
@@ -76,12 +84,13 @@ class Panel(QWidget):
         self.scroller.setWidget(stack)
         layout = QVBoxLayout(self)
         layout.setContentsMargins(4, 2, 4, 2)
-        for part in (self.autosaver, self.view_bar, heading_grid(self.headings.values()), self.scroller, self.status):
+        for part in (self.recovery, self.view_bar, heading_grid(self.headings.values()), self.scroller, self.status):
             layout.addWidget(part)
 
         session.leaving.connect(self._leave)
         session.opened.connect(self._open)
-        session.changed.connect(self._change)
+        session.closed.connect(self._close)
+        session.changed.anything.connect(self._refresh)
         session.stepped.connect(self._unfold)
         session.jobs.changed.connect(self._refresh)
         session.comparison.changed.connect(self._refresh)
@@ -89,15 +98,29 @@ class Panel(QWidget):
         session.layers.deleted.connect(self._layer_deleted)
         session.viewer.events.theme.connect(self._dress)
         self._dress()
-        self._open() if session.work else self._unfold()
+        session.opened.emit(session.work) if session.work else self._unfold()  # A script may have opened a scan.
         warm_up(session.jobs, session.comparison.captions.rehearse)
 
-    def showEvent(self, event: Any) -> None:
-        self.session.placement.keep_flat()
+    def open_path(self, path: Path) -> None:
+        """A scan of any kind, or saved work."""
+        self._opener.open_path(path)
 
-    def reveal(self, widget: QWidget) -> None:
-        """Scroll a result into view, once the layout has made room for it."""
-        QTimer.singleShot(30, lambda: self.scroller.ensureWidgetVisible(widget, 0, 0))
+    def open_sample(self) -> None:
+        self._opener.opening.open_sample()
+
+    def showEvent(self, event: Any) -> None:
+        self.session.set_dock_shown(True)
+
+    def hideEvent(self, event: Any) -> None:
+        if not event.spontaneous():  # Which is only the window being minimised.
+            self.session.set_dock_shown(False)
+
+    @property
+    def _opener(self) -> OpenStep:
+        return cast(OpenStep, self.steps[StepName.OPEN])
+
+    def _close(self) -> None:
+        del _panels[self.session]
 
     def _leave(self) -> None:
         self._input.hand_to(None)
@@ -106,11 +129,6 @@ class Panel(QWidget):
         for step in self.steps.values():
             step.opened()
         self._unfold()
-
-    def _change(self, what: str) -> None:
-        for step in self.steps.values():
-            step.changed(what)
-        self._refresh()
 
     def _unfold(self) -> None:
         for title, step in self.steps.items():
@@ -130,7 +148,7 @@ class Panel(QWidget):
     def _clear_view(self) -> None:
         """The mask shows what will be restored, but would hide what has been."""
         if (mask := self.session.layers.get("mask")) is not None:
-            needed = self.session.step in (MarkStep.title, SpectraStep.title)
+            needed = self.session.step in (StepName.MARK, StepName.SPECTRA)
             assign(mask, visible=needed or not self.session.comparison.shown)
 
     def _refresh(self) -> None:

@@ -4,11 +4,9 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
-from ..formats.envi.pairs import header_of
-from ..formats.opening import is_scan, open_cube
-from ..formats.stacks.table import bands_in
-from ..project.storage.saved import is_saved_work
+from ..formats.opening import open_cube
 from ..sample import make_sample
+from .recognising import ours_among
 
 SAMPLE = "moldrestore://sample"
 """The address under which napari.yaml offers the sample, so that it too is made in the background."""
@@ -20,15 +18,6 @@ def get_reader(path: str | Sequence[str]) -> Callable[[Any], list[tuple]] | None
     return None if found is None else lambda _: _read(str(found))
 
 
-def ours_among(paths: list[Path]) -> Path | None:
-    """What to open if these are saved work or one scan. People also drop a header with its data, or all the bands."""
-    if len({header_of(path) or path for path in paths}) == 1:
-        return paths[0] if is_saved_work(paths[0]) or is_scan(paths[0]) else None
-    folder = paths[0].parent
-    bands = {folder / name for name in bands_in(folder)} if folder.is_dir() else set()
-    return folder if bands and bands <= set(paths) else None
-
-
 def _read(path: str) -> list[tuple]:
     import napari
 
@@ -37,8 +26,8 @@ def _read(path: str) -> list[tuple]:
     viewer = napari.current_viewer()
     if viewer is None:
         return [_as_layer(path)]
-    step = open_dock(viewer).panel.steps["Open"]
-    step.opening.open_sample() if path == SAMPLE else step.open_path(Path(path))
+    panel = open_dock(viewer)
+    panel.open_sample() if path == SAMPLE else panel.open_path(Path(path))
     return [(None,)]  # The dock makes the layers.
 
 

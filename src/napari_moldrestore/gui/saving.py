@@ -1,71 +1,128 @@
-"""Saving and reopening work from the window, and asking for a scan that has moved."""
+"""Keeping the open work safe: autosave, Save work, and the question before handwork would be lost."""
 
+from collections.abc import Callable
+from enum import Enum, auto
 from pathlib import Path
 
+from psygnal import Signal
+from qtpy.QtWidgets import QWidget
+
 from ..progress import Progress
-from ..project.storage.link import ScanChanged, ScanMissing
-from ..project.storage.saved import SUFFIX, load_work, save_work
+from ..project.storage.autosave import Autosave, Autosaved, Closed
+from ..project.storage.recovery import autosaved, latest, tidy
+from ..project.storage.saved import SUFFIX, save_work
 from ..project.work import Work
-from .session import Session
-from .steps.open.opening import JOB as OPENING
+from .jobs.names import Job
+from .jobs.runner import Runner
 from .widgets import dialogs
 
-SAVING = "Saving the work"
-KINDS = f"Saved work (*{SUFFIX})"
-FIND_FILE, FIND_FOLDER, USE_ANYWAY = "Find the scan…", "Find a folder of bands…", "Use this scan anyway"
+UNSAVED = "Autosave has failed, so your latest marks on “{}” are saved nowhere. They will be lost unless you save them."
+SAVE, GIVE_UP = "Save work…", "Lose them"
 
 
-def save_work_as(session: Session) -> None:
-    work, autosaver = session.work, session.panel.autosaver
-    assert work is not None
-    suggested = autosaver.saved_at or usual_folder(work) / f"{work.file_name}{SUFFIX}"
-    if (path := dialogs.choose_named(session.window, "Save work", "Saved work", [SUFFIX], suggested)) is None:
-        return
-    snapshot, edits = work.snapshot(), autosaver.edits
-    warnings: list[str] = []
+class Move(Enum):
+    """The next work is another part of the same scan, and takes the handwork along."""
 
-    def save(progress: Progress) -> None:
-        save_work(snapshot, path, warn=warnings.append, progress=progress)
-
-    def saved(_: None) -> None:
-        if session.work is work:
-            autosaver.saved(path, edits)
-        session.say(" ".join([f"Saved as {path}.", *warnings]), problem=bool(warnings))
-
-    session.jobs.run(SAVING, save, saved, lasting=True)
+    TO_DETAIL = auto()
+    TO_WHOLE = auto()
 
 
-def choose_work(session: Session) -> None:
-    if path := dialogs.choose_file(session.window, "Open work", KINDS, session.panel.autosaver.saved_at or ""):
-        open_work(session, path)
+class Saving:
+    """The session calls `may_leave`, `stop` and `start` around each change of work."""
 
+    offered = Signal(list)
+    """Earlier autosaves that the user may want back: on the open scan, or else on any. An empty list ends the offer."""
 
-def open_work(session: Session, path: Path, scan: Path | None = None, *, accept_changed: bool = False) -> None:
-    """Reopen saved work. If its scan is missing or changed, the user may point to it."""
-    warnings: list[str] = []
+    def __init__(self, window: QWidget, jobs: Runner, say: Callable[..., object]) -> None:
+        self._window, self._jobs, self._say = window, jobs, say
+        self._work: Work | None = None
+        self._autosave: Autosave | None = None
+        self._left: Closed | None = None
+        """The work before this one. It may be on the same scan."""
+        self._parts: list[Closed] = []
+        """The work on this scan and its details since it was last seen whole."""
+        self._given_up: int | None = None
+        """The count of edits that the user has agreed to lose."""
+        self.saved_at: Path | None = None
+        """The file that the open work came from, or was last saved to."""
 
-    def load(progress: Progress) -> Work:
-        return load_work(path, scan, accept_changed=accept_changed, warn=warnings.append, progress=progress)
+    def may_leave(self, move: Move | None = None) -> bool:
+        """Ask if handwork would be lost. Back on the whole scan nothing is, since that takes all of it along."""
+        work, autosave = self._work, self._autosave
+        if work is None or autosave is None or move is Move.TO_WHOLE:
+            return True
+        while self._given_up != autosave.edits and not autosave.secure():
+            answer = dialogs.ask(self._window, UNSAVED.format(work.cube.name), SAVE, GIVE_UP)
+            if answer is None:
+                return False
+            if answer == GIVE_UP:
+                self._given_up = autosave.edits
+            else:
+                self.save_as()
+                self._jobs.wait_for(Job.SAVING_WORK)
+        return True
 
-    def loaded(work: Work) -> None:
-        session.adopt(work)
-        session.panel.autosaver.reopened(path)
-        session.say(" ".join(warnings) or f"Opened {path.name}.", problem=bool(warnings))
+    def stop(self, move: Move | None = None) -> None:
+        if self._autosave:
+            self._left = self._autosave.close()
+            self._parts = [*self._parts, self._left] if move else []
 
-    def failed(error: Exception) -> None:
-        session.report(error)
-        if not isinstance(error, ScanMissing | ScanChanged):
+    def start(self, work: Work, move: Move | None = None, recovered: Autosaved | None = None) -> None:
+        """Autosave this work from now on. `recovered` is the autosave that it came from."""
+        self.offered.emit([])
+        merged: list[Closed] = []
+        carried = 0
+        if move is Move.TO_WHOLE and self._autosave:
+            merged, self._parts, carried = self._parts, [], self._autosave.edits
+        self._work, self._autosave = work, Autosave(work, self._failed, recovered, merged)
+        self._autosave.edits = carried  # Those on a detail, which are not yet saved as part of the whole.
+        self.saved_at = self._given_up = None
+        if not (recovered or move or work.marking.scribbles.any() or work.marking.mask.any()):
+            self.look_for_earlier()
+
+    def save_as(self) -> None:
+        work, autosave = self._work, self._autosave
+        assert work is not None and autosave is not None
+        suggested = self.saved_at or usual_folder(work) / f"{work.file_name}{SUFFIX}"
+        if (path := dialogs.choose_named(self._window, "Save work", "Saved work", [SUFFIX], suggested)) is None:
             return
-        answers = (FIND_FILE, FIND_FOLDER, *[USE_ANYWAY] * isinstance(error, ScanChanged))
-        answer = dialogs.ask(session.window, f"{error}\n\nYour saved work is unharmed. Where is its scan?", *answers)
-        if answer == USE_ANYWAY:
-            open_work(session, path, scan, accept_changed=True)
-        elif answer is not None:
-            choose = dialogs.choose_file if answer == FIND_FILE else dialogs.choose_folder
-            if found := choose(session.window, "Find the scan", start=path.parent):
-                open_work(session, path, found)
+        snapshot, edits = work.snapshot(), autosave.edits
+        warnings: list[str] = []
 
-    session.jobs.run(OPENING, load, loaded, on_error=failed)
+        def save(progress: Progress) -> None:
+            save_work(snapshot, path, warn=warnings.append, progress=progress)
+
+        def saved(_: None) -> None:
+            if self._work is work:
+                self.saved_at = path
+            if self._autosave is autosave and autosave.edits == edits:  # With no edit since, nothing needs recovering.
+                autosave.forget()
+            self._say(" ".join([f"Saved as {path}.", *warnings]), problem=bool(warnings))
+
+        self._jobs.run(Job.SAVING_WORK, save, saved, lasting=True)
+
+    def reopened(self, path: Path) -> None:
+        """The open work came from this file. A crash may have left later work than that."""
+        self.saved_at = path
+        self.look_for_earlier()
+
+    def look_for_earlier(self) -> None:
+        """The answer comes as `offered`."""
+        work, autosave, left = self._work, self._autosave, self._left
+
+        def look(progress: Progress) -> list[Autosaved]:
+            if work is None or autosave is None:
+                return latest()
+            if left:
+                left.wait()
+            tidy()
+            return [kept for kept in autosaved(work.cube) if kept.path.name != autosave.name]
+
+        self._jobs.run(Job.LOOKING_FOR_WORK, look, self.offered.emit, quiet=True)
+
+    def _failed(self, error: Exception) -> None:
+        """Called on autosave's own threads. Qt's signal takes the error to the GUI thread."""
+        self._jobs.failed.emit(error)
 
 
 def usual_folder(work: Work) -> Path:

@@ -4,8 +4,9 @@ import atexit
 import ctypes
 import gc
 import platform
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
+from enum import StrEnum
 from typing import Any
 
 from napari import Viewer
@@ -17,13 +18,16 @@ from qtpy.QtWidgets import QApplication, QWidget
 from ..cube import Cube
 from ..errors import Cancelled
 from ..progress import Progress
-from ..project.work import Work
+from ..project.storage.autosave import Autosaved
+from ..project.work import Work, WorkSignals
 from .canvas.comparison import Comparison
 from .canvas.layers import Layers
 from .canvas.pictures import Pictures
 from .canvas.placement import Placement
 from .canvas.workarounds import patch_canvas
+from .jobs.names import Job
 from .jobs.runner import Runner, explain
+from .saving import Move, Saving
 
 _sessions: dict[Viewer, "Session"] = {}
 
@@ -50,34 +54,57 @@ def _return_memory(progress: Progress) -> None:
         ctypes.CDLL(None).malloc_trim(0)
 
 
+class StepName(StrEnum):
+    """The steps, by the titles on their headings."""
+
+    OPEN = "Open"
+    MARK = "Mark"
+    SPECTRA = "Spectra"
+    RESTORE = "Restore"
+    COMPARE = "Compare"
+    EXPORT = "Export"
+
+
 class Session(QObject):
+    """All that one step may know of another is here, or in the `work`. Each field is written by one method, which
+    emits the signal named beside it."""
+
     leaving = Signal(Work)
     """This work is about to be put away, for another scan or because the window closes."""
     opened = Signal(Work)
-    changed = Signal(str)
-    """The current work's `changed`."""
     stepped = Signal()
-    """Another step has become the active one."""
     said = Signal()
+    finding_changed = Signal()
+    dock_toggled = Signal()
+    closed = Signal()
+    """The window is closing, and the session with it."""
 
     def __init__(self, viewer: Viewer) -> None:
         super().__init__()
+        self.work: Work | None = None
+        """See `leaving` and `opened`."""
+        self.changed = WorkSignals()
+        """Those of whichever work is open, once the pictures have caught up with it."""
+        self.step: StepName | None = StepName.OPEN
+        """The one that is unfolded. See `stepped`."""
+        self.message, self.is_problem = "", False
+        """The message line. See `said`."""
+        self.finding = False
+        """Whether a search for the mold is under way, so that the mask may still change. See `finding_changed`."""
+        self.dock_shown = False
+        """See `dock_toggled`."""
+
         self.viewer = viewer
         self.window: QWidget = viewer.window.main_menu.window()
         self.canvas: QOpenGLWidget = self.window.findChild(QOpenGLWidget)
-        self.work: Work | None = None
-        self.step: str | None = "Open"
-        self.message, self.is_problem = "", False
-        self.panel: Any = None
-        """The dock's contents, kept here so that a reopened dock is as it was left."""
-        self.may_leave: Callable[[], bool] = lambda: True
-        """Whether the work may be put away. Whoever keeps it safe sets this, and may ask the user."""
         self.jobs = Runner()
+        self.saving = Saving(self.window, self.jobs, self.say)
         self.layers = Layers(viewer, self.jobs.gui_queue)
         self.pictures = Pictures(viewer, self.layers, self.jobs)
         self.comparison = Comparison(viewer, self.canvas, self.layers, self.jobs, self.pictures)
         self.placement = Placement(viewer, self.jobs.gui_queue, self._is_in_use, self.say)
         self.jobs.failed.connect(self.report)
+        self.jobs.switched.connect(self._job_switched)
         self.window.installEventFilter(self)
         patch_canvas(viewer, self.canvas)
         QApplication.instance().aboutToQuit.connect(self.close)
@@ -86,29 +113,40 @@ class Session(QObject):
         """Start new work on a scan."""
         self.adopt(Work(cube))
 
-    def adopt(self, work: Work) -> None:
-        """Put the current work away and show this one. Raises `Cancelled` if the user keeps the current one."""
-        if not self.may_leave():
+    def adopt(self, work: Work, *, move: Move | None = None, recovered: Autosaved | None = None) -> None:
+        """Put the current work away and show this one. Raises `Cancelled` if the user keeps the current one.
+
+        `move` and `recovered` tell autosave where the handwork in it came from.
+        """
+        if not self.saving.may_leave(move):
             raise Cancelled("Nothing was opened. Your work is still not saved.")
-        self._leave()
+        self._leave(move)
         self.jobs.cancel_passing()
         self.layers.clear()
         self.work = work
-        work.changed.connect(self._relay)
+        self.saving.start(work, move, recovered)
+        work.changed.cube.connect(self._redraw)
+        work.changed.anything.connect(self._relay)
         self.say("")
         self.pictures.open(work.cube)
         self.comparison.open(work)
         self.opened.emit(work)
         self.placement.keep_flat()
-        self.jobs.run("Returning memory", _return_memory, quiet=True)
+        self.jobs.run(Job.RETURNING_MEMORY, _return_memory, quiet=True)
 
-    def go_to(self, step: str | None) -> None:
-        """Unfold the step of this title, which alone then has the mouse and the keys."""
+    def go_to(self, step: StepName | None) -> None:
+        """Unfold this step, which alone then has the mouse and the keys."""
         if step != self.step:
             self.step = step
             if not self.is_problem:
                 self.say("")
             self.stepped.emit()
+
+    def set_dock_shown(self, shown: bool) -> None:
+        if shown != self.dock_shown:
+            self.dock_shown = shown
+            self.placement.keep_flat()
+            self.dock_toggled.emit()
 
     def say(self, message: str, *, problem: bool = False) -> None:
         """Write plain text on the message line."""
@@ -129,6 +167,7 @@ class Session(QObject):
     def close(self) -> None:
         if _sessions.pop(self.viewer, None) is not None:
             self._leave()
+            self.closed.emit()
             self.jobs.close()
             self.layers.close()
             self.placement.close()
@@ -136,7 +175,7 @@ class Session(QObject):
             gc.unfreeze()  # See warm_up.
 
     def eventFilter(self, watched: Any, event: Any) -> bool:
-        if event.type() == QEvent.Type.Close and _sessions.get(self.viewer) is self and not self.may_leave():
+        if event.type() == QEvent.Type.Close and _sessions.get(self.viewer) is self and not self.saving.may_leave():
             event.ignore()
             return True
         # A spontaneous Close may still be declined, and a spontaneous Hide is only the window being minimised.
@@ -145,16 +184,25 @@ class Session(QObject):
         return False
 
     def _is_in_use(self) -> bool:
-        return self.work is not None and self.panel is not None and self.panel.isVisible()
+        return self.work is not None and self.dock_shown
 
-    def _leave(self) -> None:
+    def _job_switched(self, job: Job) -> None:
+        if job is Job.FINDING and self.finding != self.jobs.running(job):
+            self.finding = not self.finding
+            self.finding_changed.emit()
+
+    def _leave(self, move: Move | None = None) -> None:
         if self.work is not None:
             self.leaving.emit(self.work)
-            self.work.changed.disconnect(self._relay)
+            self.saving.stop(move)
+            self.work.changed.cube.disconnect(self._redraw)
+            self.work.changed.anything.disconnect(self._relay)
             self.comparison.open(None)
 
-    def _relay(self, what: str) -> None:
-        if what == "cube" and self.work is not None:
-            self.pictures.redraw(self.work.cube)
+    def _redraw(self) -> None:
+        assert self.work is not None
+        self.pictures.redraw(self.work.cube)
+
+    def _relay(self, part: str) -> None:
         self.comparison.update()
-        self.changed.emit(what)
+        self.changed.announce(part)

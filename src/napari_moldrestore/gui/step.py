@@ -7,29 +7,22 @@ from qtpy.QtCore import Signal
 from qtpy.QtWidgets import QVBoxLayout, QWidget
 
 from ..project.work import Work
-from .session import Session
+from .session import Session, StepName
 from .widgets.controls import Button, Text, column
 
 
-class Step(QWidget):
-    """A hint line above a column of controls. Subclasses fill it in `__init__`, and override the hooks that they need.
-
-    A step is made once for a viewer. Unless `needs_scan` is false, its hooks are called only while a scan is open.
-    """
+class Page(QWidget):
+    """A hint line above a column of controls. Subclasses fill it in `__init__`, and override the hooks they need."""
 
     title: ClassVar[str]
     purpose: ClassVar[str]
     """The tooltip of its heading."""
-    needs_scan: ClassVar[bool] = True
-    summarised = Signal(str)
 
     def __init__(self, session: Session) -> None:
         super().__init__()
         self.session = session
         self.hint = Text("Open a scan first.", "hint")
         self.body = column()
-        self.keys: dict[str, Callable[[], Any]] = {}
-        """Shortcuts that hold while the step is active. A generator runs on from its yield when the key is released."""
         layout = QVBoxLayout(self)
         layout.setContentsMargins(4, 4, 4, 2)
         layout.addWidget(self.hint)
@@ -40,20 +33,12 @@ class Step(QWidget):
         assert self.session.work is not None
         return self.session.work
 
-    @property
-    def ready(self) -> bool:
-        return self.session.work is not None or not self.needs_scan
-
-    @property
-    def active(self) -> bool:
-        return self.session.step == self.title and self.ready
-
     def add(self, *widgets: QWidget) -> None:
         for widget in widgets:
             self.body.layout().addWidget(widget)
 
     def button(self, text: str, tooltip: str, on_click: Callable[[], object], *, main: bool = False) -> Button:
-        """A button whose failures go to the message line. A step shows one `main` button at a time."""
+        """A button whose failures go to the message line. A page shows one `main` button at a time."""
 
         def click() -> None:
             self.session.say("")
@@ -62,22 +47,44 @@ class Step(QWidget):
 
         return Button(text, tooltip, click, main=main)
 
-    def onward(self, title: str, text: str) -> Button:
-        """A button that leads to the step of this title. Show it once this step's work is done."""
-        return self.button(f"Next: {text}", f"Go on to the step {title}.", lambda: self.session.go_to(title), main=True)
+    def opened(self) -> None:
+        """Another scan has become the work. The old scan's layers and jobs are gone."""
+
+    def refresh(self) -> None:
+        """Update the hint and the buttons. Follows any change of work or step, and each start and end of a job."""
+
+
+class Step(Page):
+    """A page with a heading in the dock, which has the mouse and the keys while it is unfolded.
+
+    A step is made once for a viewer. Unless `needs_scan` is false, its hooks are called only while a scan is open.
+    To act on one part of the work, it connects to that part's signal in `session.changed`.
+    """
+
+    title: ClassVar[StepName]
+    needs_scan: ClassVar[bool] = True
+    summarised = Signal(str)
+
+    def __init__(self, session: Session) -> None:
+        super().__init__(session)
+        self.keys: dict[str, Callable[[], Any]] = {}
+        """Shortcuts that hold while the step is active. A generator runs on from its yield when the key is released."""
+
+    @property
+    def ready(self) -> bool:
+        return self.session.work is not None or not self.needs_scan
+
+    @property
+    def active(self) -> bool:
+        return self.session.step == self.title and self.ready
+
+    def onward(self, step: StepName, text: str) -> Button:
+        """A button that leads to another step. Show it once this step's work is done."""
+        return self.button(f"Next: {text}", f"Go on to the step {step}.", lambda: self.session.go_to(step), main=True)
 
     def summarise(self, text: str) -> None:
         """A few words on the step's heading, which show while another step is open too."""
         self.summarised.emit(text)
-
-    def opened(self) -> None:
-        """Another scan has become the work. The old scan's layers and jobs are gone."""
-
-    def changed(self, what: str) -> None:
-        """This part of the work has changed."""
-
-    def refresh(self) -> None:
-        """Update the hint and the buttons. Follows any change of work or step, and each start and end of a job."""
 
     def activated(self) -> None:
         """The step was unfolded, or a scan was opened while it is: show its layers, and take up its tool."""

@@ -15,10 +15,9 @@ from ..formats.writing.guard import refuse_source
 from ..progress import SILENT, Progress
 from ..project.export.recipe import save_restoration
 from .canvas.layers import ROLE
+from .jobs.names import Job
+from .recognising import band_axes, wavelengths_in
 from .session import Session, session_for
-from .steps.open.layer import band_axes, wavelengths_in
-
-JOB = "Saving the layer"
 
 
 def write_scan(path: str, data: Any, meta: dict[str, Any]) -> list[str]:
@@ -64,8 +63,8 @@ def _written(header: Path, write: Callable[[Progress], object]) -> list[str]:
     if session.work:
         refuse_source(session.work.cube, *files)
     outcome: list[object] = []
-    session.jobs.run(JOB, write, outcome.append, on_error=outcome.append)
-    session.jobs.wait_for(JOB)
+    session.jobs.run(Job.SAVING_LAYER, write, outcome.append, on_error=outcome.append)
+    session.jobs.wait_for(Job.SAVING_LAYER)
     if not outcome:
         raise Cancelled("Saving was cancelled.")
     if isinstance(outcome[0], Exception):

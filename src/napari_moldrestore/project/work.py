@@ -25,15 +25,40 @@ if TYPE_CHECKING:
     from ..spectra.regions import Region
 
 
+class WorkSignals:
+    """A signal for each part of a `Work`, which it emits when that part has changed."""
+
+    cube = Signal()
+    truth = Signal()
+    marking = Signal()
+    """Every edit of the marking too."""
+    method = Signal()
+    settings = Signal()
+    split_nm = Signal()
+    regions = Signal()
+    pigments = Signal()
+    shapes = Signal()
+    record = Signal()
+    restoration = Signal()
+    self_check = Signal()
+    anything = Signal(str)
+    """Follows each of the others, with its name."""
+
+    def announce(self, part: str) -> None:
+        """Emit the signal of this name, and then `anything`."""
+        getattr(self, part).emit()
+        self.anything.emit(part)
+
+
 class Work:
     """A scan with its marks, settings, regions, notes and result.
 
-    Assigning to an attribute checks the value, so that whatever is saved can be opened again. It then emits `changed`
-    with the name, and every edit of the marking emits "marking".
+    Assigning to an attribute checks the value, so that whatever is saved can be opened again. It then emits the
+    signal of that name in `changed`, such as `work.changed.split_nm`.
     So replace a value, and never change it in place: a `snapshot` relies on that too.
     """
 
-    changed = Signal(str)
+    changed: WorkSignals
 
     method: str = DEFAULT_METHOD
     settings: Mapping[str, Mapping[str, Any]]
@@ -50,14 +75,13 @@ class Work:
 
     def __init__(self, cube: Cube, marking: Marking | None = None, truth: Simulation | None = None) -> None:
         """`truth` is the simulation behind a synthetic scan."""
+        vars(self)["changed"] = WorkSignals()
         self.cube = cube
         self.truth = truth
         self.marking = marking or Marking(cube.size)
         self.settings = {}
 
     def __setattr__(self, name: str, value: Any) -> None:
-        if name == "changed":  # psygnal stores its signal on first use.
-            return super().__setattr__(name, value)
         value = checked(name, value, self.cube.size if "cube" in vars(self) else None)
         if name == "restoration":
             super().__setattr__("self_check", None)
@@ -66,7 +90,7 @@ class Work:
                 self.marking.changed.disconnect(self._marking_changed)
             value.changed.connect(self._marking_changed)
         super().__setattr__(name, value)
-        self.changed.emit(name)
+        self.changed.announce(name)
 
     def snapshot(self) -> Self:
         """The work as it stands now, for another thread to read while the user goes on. It copies no image."""
@@ -114,4 +138,4 @@ class Work:
         return re.sub(r"[^\w()-]+", " ", self.record.object or self.cube.name)[:60].strip() or "Scan"
 
     def _marking_changed(self) -> None:
-        self.changed.emit("marking")
+        self.changed.announce("marking")

@@ -9,7 +9,8 @@ from qtpy.QtWidgets import QApplication
 
 from napari_moldrestore.detection.labels import ADDED, CLEAN, MOLD
 from napari_moldrestore.detection.run import Detector, detect
-from napari_moldrestore.gui.steps.mark.detection import FINDING
+from napari_moldrestore.gui.jobs.names import Job
+from napari_moldrestore.gui.session import StepName
 
 CONTROL, SHIFT = Qt.KeyboardModifier.ControlModifier, Qt.KeyboardModifier.ShiftModifier
 
@@ -78,7 +79,7 @@ def test_a_stroke_survives_whatever_happens_during_it_or_just_after(user, step, 
 
     step.tools.take("Clean")
     user.stroke((40, 5), wait=False)
-    user.session.go_to("Restore")  # Clicks that pile up while the window is busy come with no pause between them.
+    user.session.go_to(StepName.RESTORE)  # Clicks that pile up while the window is busy have no pause between them.
     user.wait()
     assert marking.scribbles[40, 5] == CLEAN
 
@@ -186,10 +187,9 @@ def test_late_answers_are_dropped_and_a_cancelled_search_can_be_resumed(user, st
     user.qtbot.waitUntil(lambda: marking.scribbles[2, 50] > 0)
     restore = user.panel.steps["Restore"]
     assert "still being found" in restore.start.toolTip()
-    user.session.jobs.cancel(FINDING)
+    user.session.jobs.cancel(Job.FINDING)
     release.set()
     user.wait()
-    user.session.jobs.changed.emit()
     assert marking.outdated and "not caught up" in restore.notice.text()
     user.click("Find the mold")
     assert restore.start.isEnabled() and not restore.notice.text()

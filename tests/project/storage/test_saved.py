@@ -19,7 +19,7 @@ from napari_moldrestore.formats.opening import open_cube
 from napari_moldrestore.progress import Progress
 from napari_moldrestore.project.detail import to_detail, to_whole
 from napari_moldrestore.project.export.replay import open_recipe, restoration_of
-from napari_moldrestore.project.parts import Pigments
+from napari_moldrestore.project.parts import _CHECKS, Pigments
 from napari_moldrestore.project.record import Record
 from napari_moldrestore.project.storage.link import ScanChanged, ScanMissing
 from napari_moldrestore.project.storage.saved import load_work, save_work
@@ -248,12 +248,21 @@ def test_numpy_s_numbers_and_another_marking_are_taken_and_saved(work, tmp_path)
     work.split_nm, work.record, work.marking = np.float32(780), Record(pixel_mm=np.float32(0.5)), Marking((64, 48))
     work.change_settings("telea", radius=np.int64(4))
     changes = []
-    work.changed.connect(changes.append)
+    work.changed.anything.connect(changes.append)
     work.marking.correct(np.s_[0, 0], ADDED)
     save_work(work, tmp_path / "a.moldwork")
     back = load_work(tmp_path / "a.moldwork", warn=pytest.fail)
     assert (back.split_nm, back.record.pixel_mm, back.settings) == (780, 0.5, {"telea": {"seed": 3, "radius": 4}})
     assert changes == ["marking"]
+
+
+def test_each_part_of_the_work_has_a_signal_of_its_own(work):
+    parts, heard = list(_CHECKS), []
+    for part in parts:
+        getattr(work.changed, part).connect(lambda part=part: heard.append(part))
+    for part in parts:
+        setattr(work, part, getattr(work, part))
+    assert heard == parts
 
 
 def test_a_damaged_result_does_not_take_the_marks_with_it(work, saved):

@@ -12,6 +12,7 @@ from ... import colour
 from ...cube import Cube
 from ...progress import Progress
 from ...tiling import Window, tiles
+from ..jobs.names import Job
 from ..jobs.runner import Runner
 
 Look = str | int
@@ -45,30 +46,30 @@ class Painter:
 
     def __init__(self, name: str, jobs: Runner, on_drawn: Callable[[], object]) -> None:
         self.picture: Picture | None = None
-        self._sketching, self._sharpening = f"Sketching {name}", f"Sharpening {name}"
-        self._jobs, self._on_drawn = jobs, on_drawn
+        self._name, self._jobs, self._on_drawn = name, jobs, on_drawn
 
     def paint(self, cube: Cube, look: Look) -> None:
-        self._jobs.cancel(self._sharpening)
+        self._jobs.cancel(Job.SHARPENING, about=self._name)
         # Not interrupting lets pictures through while a slider is still moving.
-        self._jobs.run(self._sketching, partial(_sketch, cube, look), self._sketched, quiet=True, interrupt=False)
+        sketch = partial(_sketch, cube, look)
+        self._jobs.run(Job.SKETCHING, sketch, self._sketched, about=self._name, quiet=True, interrupt=False)
 
     def retouch(self, earlier: Picture, cube: Cube, windows: list[Window]) -> None:
         """Start from the picture of a cube that differs from this one only in these windows."""
-        self._jobs.cancel(self._sketching)
+        self._jobs.cancel(Job.SKETCHING, about=self._name)
         self._sharpen(Picture(cube, earlier.look, earlier.pixels, (*windows, *earlier.unfinished)))
 
     def clear(self) -> None:
-        self._jobs.cancel(self._sketching, self._sharpening)
+        self._jobs.cancel(Job.SKETCHING, Job.SHARPENING, about=self._name)
         self.picture = None
 
     def _sketched(self, picture: Picture) -> None:
         self._drawn(picture)
-        if picture.unfinished and not self._jobs.running(self._sketching):
+        if picture.unfinished and not self._jobs.running(Job.SKETCHING, about=self._name):
             self._sharpen(picture)
 
     def _sharpen(self, picture: Picture) -> None:
-        self._jobs.run(self._sharpening, partial(_sharpened, picture), self._drawn, quiet=True)
+        self._jobs.run(Job.SHARPENING, partial(_sharpened, picture), self._drawn, about=self._name, quiet=True)
 
     def _drawn(self, picture: Picture) -> None:
         self.picture = picture

@@ -9,6 +9,9 @@ from numpy.typing import ArrayLike
 
 from ...tiling import Window
 
+CLICK_SLACK = 4
+"""Screen pixels that a hand may slip during a click."""
+
 
 def to_screen(viewer: Viewer, pixels: ArrayLike) -> np.ndarray:
     """From the scan's (row, column) to the screen's (down, across)."""

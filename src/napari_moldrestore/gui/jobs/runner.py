@@ -13,13 +13,15 @@ from qtpy.QtCore import QEventLoop, QObject, Qt, QThreadPool, QTimer, Signal
 from ...errors import Cancelled, MoldRestoreError
 from ...progress import Progress
 from .gui_queue import GuiQueue
+from .names import Job
 
 THREADS = 16
 """Qt gives workers one thread a core, so on a small laptop two long jobs would hold up every quick one."""
 REDRAW_SECONDS = 0.15
 """Each move of the progress bar repaints the window, which takes processor time from the job."""
-FIRST = "Getting ready"
-"""While a job of this name runs, all others wait."""
+
+Key = tuple[Job, str]
+"""A kind of job, and what it is about."""
 
 
 def explain(error: Exception) -> str:
@@ -34,7 +36,8 @@ def explain(error: Exception) -> str:
 
 @dataclass(eq=False)
 class Request:
-    name: str
+    job: Job
+    about: str
     work: Callable[[Progress], Any]
     on_done: Callable[[Any], object] | None
     on_error: Callable[[Exception], object] | None
@@ -47,23 +50,29 @@ class Request:
     shown_at: float = 0.0
 
     @property
+    def key(self) -> Key:
+        return self.job, self.about
+
+    @property
     def wanted(self) -> bool:
         return not self.progress.cancelled.is_set()
 
 
 class Runner(QObject):
-    """Jobs of different names run side by side. Of one name, one runs at a time and only the newest waits."""
+    """Jobs of different keys run side by side. Of one key, one runs at a time and only the newest waits."""
 
     changed = Signal()
     """A job that the user sees has started or ended."""
+    switched = Signal(object)
+    """This `Job` has been asked for, stopped or finished, even if it is quiet. It comes before `changed`."""
     progressed = Signal()
     failed = Signal(object)
     _posted = Signal(object)
 
     def __init__(self) -> None:
         super().__init__()
-        self._running: dict[str, Request] = {}
-        self._waiting: dict[str, Request] = {}
+        self._running: dict[Key, Request] = {}
+        self._waiting: dict[Key, Request] = {}
         self._closed = False
         self.gui_queue = GuiQueue(self.failed.emit)
         self._posted.connect(self._call, Qt.ConnectionType.QueuedConnection)
@@ -72,10 +81,11 @@ class Runner(QObject):
 
     def run(
         self,
-        name: str,
+        job: Job,
         work: Callable[[Progress], Any],
         on_done: Callable[[Any], object] | None = None,
         *,
+        about: str = "",
         on_error: Callable[[Exception], object] | None = None,
         on_loss: Callable[[str, int, float], object] | None = None,
         quiet: bool = False,
@@ -85,27 +95,29 @@ class Runner(QObject):
         """Call `work(progress)` off the GUI thread, then `on_done(answer)` on it. Each yield of a generator answers.
 
         A cancelled or superseded request never answers. Without `on_error`, a failure goes to the message line.
-        `name` stands on the progress bar until the job says what it is doing; a `quiet` job has no bar.
-        Without `interrupt`, a running job of this name may finish and answer first, which suits a moving mouse.
+        `about` tells apart jobs of one kind, and follows its name on the progress bar. A `quiet` job has no bar.
+        Without `interrupt`, a running job of this key may finish and answer first, which suits a moving mouse.
         A `lasting` job runs on when another scan is opened and, unless it is quiet, when the window is closed.
         """
         if self._closed:
             return
-        if interrupt and name in self._running:
-            self._running[name].progress.cancel()
-        self._waiting[name] = Request(name, work, on_done, on_error, on_loss, quiet, lasting, doing=name)
-        self._start(name)
+        key, doing = (job, about), f"{job.value} {about}".strip()
+        if interrupt and key in self._running:
+            self._running[key].progress.cancel()
+        self._waiting[key] = Request(job, about, work, on_done, on_error, on_loss, quiet, lasting, doing=doing)
+        self._start(key)
+        self.switched.emit(job)
         if not quiet:
             self.changed.emit()
 
-    def running(self, name: str) -> bool:
-        """Whether an answer of this name is still to come."""
-        return any(request.name == name for request in self._wanted())
+    def running(self, job: Job, about: str = "") -> bool:
+        """Whether an answer to this job is still to come."""
+        return any(request.key == (job, about) for request in self._wanted())
 
-    def wait_for(self, name: str) -> None:
-        """Return once no answer of this name is to come. The window goes on working meanwhile."""
+    def wait_for(self, job: Job) -> None:
+        """Return once no answer to this job is to come. The window goes on working meanwhile."""
         loop, timer = QEventLoop(), QTimer()
-        timer.timeout.connect(lambda: None if self.running(name) and not self._closed else loop.quit())
+        timer.timeout.connect(lambda: None if self.running(job) and not self._closed else loop.quit())
         timer.start(20)
         loop.exec()
         timer.stop()
@@ -120,33 +132,40 @@ class Runner(QObject):
         """True once every thread has ended, those of cancelled jobs included, and every turn has been taken."""
         return not self._running and self.gui_queue.idle
 
-    def cancel(self, *names: str) -> None:
-        stopped = [request for request in self._wanted() if request.name in names]
-        for request in stopped:
-            request.progress.cancel()
-            self._waiting.pop(request.name, None)
-        if not self._closed and not all(request.quiet for request in stopped):
-            self.changed.emit()
+    def cancel(self, *jobs: Job, about: str = "") -> None:
+        self._stop(lambda request: request.job in jobs and request.about == about)
 
     def cancel_passing(self) -> None:
         """Stop every job that is not `lasting`."""
-        self.cancel(*(request.name for request in self._wanted() if not request.lasting))
+        self._stop(lambda request: not request.lasting)
 
     def close(self) -> None:
         """From now on nothing starts, and nothing answers. Only lasting jobs that the user asked for run on."""
         self._closed = True
-        self.cancel(*(request.name for request in self._wanted() if request.quiet or not request.lasting))
+        self._stop(lambda request: request.quiet or not request.lasting)
         self._waiting.clear()
         self.gui_queue.close()
 
     def _wanted(self) -> list[Request]:
         return [request for request in (*self._running.values(), *self._waiting.values()) if request.wanted]
 
-    def _start(self, name: str) -> None:
-        if name in self._waiting and not self._running.keys() & {name, FIRST}:
-            self._running[name] = self._waiting.pop(name)
+    def _stop(self, chosen: Callable[[Request], bool]) -> None:
+        stopped = list(filter(chosen, self._wanted()))
+        for request in stopped:
+            request.progress.cancel()
+            self._waiting.pop(request.key, None)
+        if self._closed:
+            return
+        for request in stopped:
+            self.switched.emit(request.job)
+        if not all(request.quiet for request in stopped):
+            self.changed.emit()
+
+    def _start(self, key: Key) -> None:
+        if key in self._waiting and not self._running.keys() & {key, (Job.GETTING_READY, "")}:
+            self._running[key] = self._waiting.pop(key)
             # napari waits for this pool when it quits. The worker's own `start` would join it a moment too late.
-            QThreadPool.globalInstance().start(FunctionWorker(self._work, self._running[name]))
+            QThreadPool.globalInstance().start(FunctionWorker(self._work, self._running[key]))
 
     def _work(self, request: Request) -> None:
         """The worker's thread. No error may leave it: napari would take a RuntimeError for a closed window."""
@@ -177,9 +196,11 @@ class Runner(QObject):
         self._posted.emit(partial(self._finish, request, callback, answer))
 
     def _finish(self, request: Request, callback: Callable[[Any], object] | None, answer: Any) -> None:
-        del self._running[request.name]
-        for name in list(self._waiting):
-            self._start(name)
+        del self._running[request.key]
+        for key in list(self._waiting):
+            self._start(key)
+        if not self._closed:
+            self.switched.emit(request.job)
         if callback is not None:
             self._deliver(request, callback, answer)
         if not request.quiet and not self._closed:

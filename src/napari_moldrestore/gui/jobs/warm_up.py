@@ -13,7 +13,8 @@ import pint
 from vispy.visuals.line.dash_atlas import DashAtlas
 
 from ...progress import Progress
-from .runner import FIRST, Runner
+from .names import Job
+from .runner import Runner
 
 SLOW_IMPORTS = (
     "skimage.draw",
@@ -45,8 +46,8 @@ def warm_up(jobs: Runner, rehearse: Callable[[], object]) -> None:
 
     # A failure here will be met again by the click that needs it, and reported then.
     run = partial(jobs.run, on_error=lambda error: None, quiet=True, lasting=True)
-    run(FIRST, _for_the_first_layer, _install_units)
-    run("Warming up", load, lambda _: rehearse())
+    run(Job.GETTING_READY, _for_the_first_layer, _install_units)
+    run(Job.WARMING_UP, load, lambda _: rehearse())
 
 
 @contextmanager

@@ -8,7 +8,7 @@ from psygnal import Signal
 
 from ...evaluation.trials import colour_of
 from ..canvas.layers import label_colours
-from ..session import Session
+from ..session import Session, StepName
 
 ROLE = "lab"
 MOST_LABELS = 11
@@ -26,7 +26,7 @@ class Brush:
         """The name of what is being painted."""
         self._kept: Any = None
         self._keep: Callable[[np.ndarray], object] = id
-        self._step: str | None = None
+        self._step: StepName | None = None
         session.stepped.connect(self._stepped)
         session.layers.deleted.connect(self._deleted)
 

@@ -7,14 +7,14 @@ from ...evaluation.trials import ABLATED, TRIALS, Trial, trials_named
 from ...restoration.registry import METHODS
 from ...restoration.run import why_unusable
 from ..session import Session
-from ..step import Step
+from ..step import Page
 from ..widgets.controls import row, tip
 
 WHOLE = "As published: the mold's components are flattened everywhere, which changes clean paint too."
 ABLATIONS = "Fifteen more runs of the autoencoder, each with one part left out or changed. This takes minutes."
 
 
-class MethodsPage(Step):
+class MethodsPage(Page):
     title = "Methods"
     purpose = "Choose the methods to compare."
     edited = Signal()

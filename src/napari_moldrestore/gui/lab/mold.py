@@ -10,8 +10,9 @@ from qtpy.QtCore import Signal
 from ...cube import Cube
 from ...evaluation.simulate import MoldSettings, Simulation, grow_mold
 from ...progress import Progress
+from ..jobs.names import Job
 from ..session import Session
-from ..step import Step
+from ..step import Page
 from ..widgets import dialogs
 from ..widgets.controls import Choice, Segments, column, row
 from ..widgets.forms import Form
@@ -31,7 +32,7 @@ class Scene:
     avoid: np.ndarray | None = None
 
 
-class MoldPage(Step):
+class MoldPage(Page):
     title = "Mold"
     purpose = "Compare on the mold that you marked, or on simulated mold, under which the true paint is known."
     edited = Signal()
@@ -137,7 +138,7 @@ class MoldPage(Step):
             simulation = grow(progress=progress)
             return {"Clean": small_picture(simulation.clean), "With simulated mold": small_picture(simulation.moldy)}
 
-        self.session.jobs.run("Growing mold", pictures, self.previewed.emit)
+        self.session.jobs.run(Job.GROWING_MOLD, pictures, self.previewed.emit)
 
     def _save(self) -> None:
         grow, name = self._growth(), f"{self.work.file_name} with simulated mold.hdr"
@@ -150,4 +151,4 @@ class MoldPage(Step):
             header, mask = save_simulation(grow(progress=progress.part(0, 0.5)), path, progress=progress.part(0.5, 1))
             return f"Saved {header}, and its mask as {mask.name}."
 
-        self.session.jobs.run("Saving the moldy scan", save, self.session.say, lasting=True)
+        self.session.jobs.run(Job.SAVING_SIMULATION, save, self.session.say, lasting=True)

@@ -9,7 +9,7 @@ from qtpy.QtWidgets import QListWidget, QListWidgetItem
 from ...evaluation.trials import colour_of
 from ...project.parts import Pigments
 from ..session import Session
-from ..step import Step
+from ..step import Page
 from ..widgets import dialogs
 from ..widgets.controls import Segments, row, swatch, tip
 from .brush import MOST_LABELS, Brush
@@ -17,7 +17,7 @@ from .brush import MOST_LABELS, Brush
 SHEET = "Pigment classes"
 
 
-class PigmentsPage(Step):
+class PigmentsPage(Page):
     title = "Pigments"
     purpose = "Optional: test how well the pigments can be told apart after each restoration."
 

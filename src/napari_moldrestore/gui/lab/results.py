@@ -41,7 +41,7 @@ class Results(QWidget):
         self.maps = PictureGrid(196, "Each pixel in the colour of the pigment that it was taken for.")
         self.key = QLabel(wordWrap=True, textFormat=Qt.TextFormat.RichText)
         self.measure = Choice("What is drawn for each wavelength.")
-        self.plot = Plot(session.viewer, x_label="Wavelength (nm)", y_label=" ")
+        self.plot = Plot(session.viewer, session.jobs, x_label="Wavelength (nm)", y_label=" ")
         self.tabs = QTabWidget()
         pages = (
             column(self.table, self.notes),

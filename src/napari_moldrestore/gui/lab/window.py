@@ -10,6 +10,7 @@ from qtpy.QtWidgets import QHBoxLayout, QScrollArea, QTabWidget, QWidget
 
 from ...formats.writing.atomic import unused_name
 from ...progress import Progress
+from ..jobs.names import Job
 from ..panel.status import Status
 from ..session import Session
 from ..widgets import dialogs
@@ -24,22 +25,12 @@ from .results import Results
 if TYPE_CHECKING:
     from ...evaluation.compare import Comparison
 
-COMPARING = "Comparing methods"
 CONTROLS_WIDTH = 350
 
 
-def open_lab(session: Session) -> Lab:
-    """Show the session's one lab, as it was left."""
-    lab = session.panel.findChild(Lab) or Lab(session)
-    lab.show()
-    lab.raise_()
-    lab.activateWindow()
-    return lab
-
-
 class Lab(QWidget):
-    def __init__(self, session: Session) -> None:
-        super().__init__(session.panel, Qt.WindowType.Window)  # The panel's style sheet holds here too.
+    def __init__(self, session: Session, parent: QWidget) -> None:
+        super().__init__(parent, Qt.WindowType.Window)  # The parent's style sheet holds here too.
         self.setWindowTitle("Compare methods")
         self.session = session
         self.brush = Brush(session)
@@ -56,7 +47,11 @@ class Lab(QWidget):
         self.done = button("Done painting", "Put the brush down, and show the results again.", self.brush.put_down)
         self.use = button("Use this result", "Make the selected row the restoration of step 4.", self._use)
         self.export = button("Export…", "Save every table, picture and curve in a new folder.", self._export)
-        self.losses, self.results, self.notice = LossPlot(session.viewer), Results(session), Text(tone="warning")
+        self.losses, self.results, self.notice = (
+            LossPlot(session.viewer, session.jobs),
+            Results(session),
+            Text(tone="warning"),
+        )
         self.plan = Text(tone="muted")
         controls = column(self.pages, self.losses, self.done, self.plan, self.start, Status(session))
         controls.layout().setStretch(0, 1)
@@ -74,7 +69,7 @@ class Lab(QWidget):
         self.pages.currentChanged.connect(self.brush.put_down)
         self.mold.previewed.connect(self.results.show_preview)
         self.brush.changed.connect(self._make_room)
-        session.changed.connect(self.refresh)
+        session.changed.anything.connect(self.refresh)
         session.opened.connect(self._reset)
         session.leaving.connect(self._leave)
         self._reset()
@@ -84,7 +79,11 @@ class Lab(QWidget):
             return
         for page in (self.mold, self.methods, self.pigments):
             page.refresh()
-        busy, comparison, entry = self.session.jobs.running(COMPARING), self.results.comparison, self.results.entry
+        busy, comparison, entry = (
+            self.session.jobs.running(Job.COMPARING_METHODS),
+            self.results.comparison,
+            self.results.entry,
+        )
         nothing = None if self.methods.trials else "Tick some methods first."
         self.start.disable_because("A comparison is under way." if busy else self.mold.obstacle or nothing)
         self.plan.setText("" if busy else self.methods.plan)
@@ -161,7 +160,7 @@ class Lab(QWidget):
             self.results.show_comparison(found[1])
             self.refresh()
 
-        self.session.jobs.run(COMPARING, run, show, on_loss=self.losses.add)
+        self.session.jobs.run(Job.COMPARING_METHODS, run, show, on_loss=self.losses.add)
 
     def _use(self) -> None:
         entry, work = self.results.entry, self.mold.work
@@ -189,4 +188,4 @@ class Lab(QWidget):
             export_comparison(comparison, folder := unused_name(parent, name), spot=spot, progress=progress)
             return f"The comparison is in {folder}."
 
-        self.session.jobs.run("Exporting the comparison", write, self.session.say, lasting=True)
+        self.session.jobs.run(Job.EXPORTING_COMPARISON, write, self.session.say, lasting=True)

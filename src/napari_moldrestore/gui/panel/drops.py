@@ -11,7 +11,7 @@ from typing import Any
 from qtpy.QtCore import QEvent, QObject
 from qtpy.QtWidgets import QWidget
 
-from ..reader import ours_among
+from ..recognising import ours_among
 from ..session import Session
 
 
@@ -29,9 +29,8 @@ class Drops(QObject):
         if event.type() not in (QEvent.Type.DragEnter, QEvent.Type.DragMove, QEvent.Type.Drop):
             return False
         paths = [Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()]
-        panel = self._session.panel
         if event.type() != QEvent.Type.DragMove:  # Looking through a large folder is too slow for each move.
-            self._found = ours_among(paths) if paths and panel and panel.isVisible() else None
+            self._found = ours_among(paths) if paths and self._session.dock_shown else None
         if self._found is None:
             return False
         event.acceptProposedAction()

@@ -8,11 +8,10 @@ import numpy as np
 from qtpy.QtCore import QEvent, QObject
 from qtpy.QtWidgets import QAbstractButton, QAbstractSlider, QComboBox
 
+from ..canvas.viewport import CLICK_SLACK
 from ..session import Session
 from ..step import Step
 
-CLICK_SLACK = 4
-"""Screen pixels that a hand may slip during a click."""
 NO_TYPING = (QAbstractButton, QAbstractSlider, QComboBox)
 
 

@@ -26,8 +26,8 @@ class Status(QWidget):
         self._show_message()
 
     def _cancel(self) -> None:
-        if job := self._session.jobs.shown:
-            self._session.jobs.cancel(job.name)
+        if request := self._session.jobs.shown:
+            self._session.jobs.cancel(request.job, about=request.about)
             self._session.say("Cancelled.")
 
     def _show_job(self) -> None:

@@ -31,7 +31,12 @@ class ViewBar(QWidget):
         self.view.currentIndexChanged.connect(self._choose)
         self.band.valueChanged.connect(self._pictures.show_band)
         self.restored.clicked.connect(lambda on: session.comparison.show("restored" if on else "measured"))
-        for signal in (self._pictures.changed, self._pictures.drawn, session.comparison.changed, session.changed):
+        for signal in (
+            self._pictures.changed,
+            self._pictures.drawn,
+            session.comparison.changed,
+            session.changed.anything,
+        ):
             signal.connect(self._refresh)
         self._refresh()
 

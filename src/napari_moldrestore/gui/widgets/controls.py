@@ -4,7 +4,7 @@ import html
 from collections.abc import Callable
 from typing import Any
 
-from qtpy.QtCore import QSignalBlocker, Qt
+from qtpy.QtCore import QSignalBlocker, Qt, QTimer
 from qtpy.QtGui import QColor, QIcon, QPainter, QPixmap
 from qtpy.QtWidgets import (
     QButtonGroup,
@@ -12,6 +12,7 @@ from qtpy.QtWidgets import (
     QHBoxLayout,
     QLabel,
     QPushButton,
+    QScrollArea,
     QSizePolicy,
     QToolButton,
     QVBoxLayout,
@@ -30,6 +31,14 @@ def show_value(control: Any, value: float) -> None:
     if control.value() != value:
         with QSignalBlocker(control):
             control.setValue(value)
+
+
+def reveal(widget: QWidget) -> None:
+    """Scroll a result into view, once the layout has made room for it."""
+    around = widget
+    while not isinstance(around, QScrollArea):
+        around = around.parentWidget()
+    QTimer.singleShot(30, lambda: around.ensureWidgetVisible(widget, 0, 0))
 
 
 def swatch(colour: str) -> QIcon:
@@ -67,7 +76,7 @@ class Text(QLabel):
 
 
 class Button(QPushButton):
-    """A button that says why it is disabled. Make one with `Step.button`."""
+    """A button that says why it is disabled. Make one with `Page.button`."""
 
     def __init__(self, text: str, tooltip: str, on_click: Callable[[], object], *, main: bool = False) -> None:
         super().__init__(text)

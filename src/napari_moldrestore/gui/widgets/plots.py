@@ -12,7 +12,8 @@ from qtpy.QtCore import Qt, QTimer, Signal
 from qtpy.QtWidgets import QDialog, QLabel, QSizePolicy, QVBoxLayout, QWidget
 
 from ...spectra.curves import Curve
-from ..session import session_for
+from ..jobs.names import Job
+from ..jobs.runner import Runner
 from .controls import Button, Text, column, row, tip
 
 HEIGHT = 170
@@ -30,9 +31,9 @@ class Plot(QWidget):
     """The user clicked at this place on the horizontal axis."""
     split_moved = Signal(float)
 
-    def __init__(self, viewer: Viewer, *, x_label: str, y_label: str) -> None:
+    def __init__(self, viewer: Viewer, jobs: Runner, *, x_label: str, y_label: str) -> None:
         super().__init__()
-        self._viewer, self._x_label = viewer, x_label
+        self._viewer, self._jobs, self._x_label = viewer, jobs, x_label
         self.curves: Sequence[Curve] = ()
         self.live: Sequence[Curve] = ()
         self.split_nm: float | None = None
@@ -87,10 +88,11 @@ class Plot(QWidget):
     def showEvent(self, event: Any) -> None:
         self._frame.setMinimumHeight(HEIGHT + max(0, self.window().height() - SMALL_WINDOW) // 3)
         if self.view is None:
-            session_for(self._viewer).jobs.run(
-                f"Loading plot {id(self)}",
+            self._jobs.run(
+                Job.LOADING_PLOT,
                 lambda progress: import_module(".plot_view", __package__),
                 self._build,
+                about=str(id(self)),
                 quiet=True,
                 lasting=True,
             )
@@ -141,10 +143,10 @@ class Plot(QWidget):
 class LossPlot(QWidget):
     """A network's loss curves, hidden until the first loss arrives. Give `add` to the runner as `on_loss`."""
 
-    def __init__(self, viewer: Viewer) -> None:
+    def __init__(self, viewer: Viewer, jobs: Runner) -> None:
         super().__init__()
         self.points: dict[str, list[tuple[int, float]]] = {}
-        self.plot = Plot(viewer, x_label="Training step", y_label="Loss (log₁₀)")
+        self.plot = Plot(viewer, jobs, x_label="Training step", y_label="Loss (log₁₀)")
         tip(self, "The network's error while it learns. It should fall and then level off.")
         layout = QVBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)

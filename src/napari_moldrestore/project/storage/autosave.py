@@ -85,7 +85,7 @@ class Autosave:
                 recovered.path.rename(self._path)
                 recovered.result_path.rename(self._path.with_suffix(RESULT_SUFFIX))
                 self._result_saved = True
-        work.changed.connect(self._changed)
+        work.changed.anything.connect(self._changed)
 
     def forget(self) -> None:
         """The work has been saved elsewhere as it stands. The next edit starts autosaving again."""
@@ -101,7 +101,7 @@ class Autosave:
 
     def close(self) -> Closed:
         """Start writing what is pending."""
-        self._work.changed.disconnect(self._changed)
+        self._work.changed.anything.disconnect(self._changed)
         return Closed(self.name, (self._handwork.close(), self._result.close()))
 
     @cached_property

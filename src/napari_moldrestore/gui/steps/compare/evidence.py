@@ -11,11 +11,11 @@ from ....restoration.registry import METHODS
 from ....restoration.result import Restoration
 from ....spectra.curves import Curve
 from ...canvas.captions import name_of
+from ...jobs.names import Job
 from ...session import Session
-from ...widgets.controls import Text, column
+from ...widgets.controls import Text, column, reveal
 from ...widgets.plots import Plot
 
-INSPECTING = "Finding the evidence"
 MOST_DONORS = 30
 MEASURED, RESTORED, TRUTH = "#d55e00", "#0072b2", "#009e73"
 CROSS = "#ff40ff"
@@ -62,7 +62,7 @@ class EvidenceView:
         self._session = session
         self.found: Evidence | None = None
         self.sentence = Text(tone="muted")
-        self.plot = Plot(session.viewer, x_label="Wavelength (nm)", y_label="Reflectance")
+        self.plot = Plot(session.viewer, session.jobs, x_label="Wavelength (nm)", y_label="Reflectance")
         self.widget = column(self.sentence, self.plot)
         self.widget.setVisible(False)
 
@@ -77,11 +77,11 @@ class EvidenceView:
         self._session.say("")
         truth = work.truth.clean if work.truth else None
         search = partial(find_evidence, work.restoration, truth, (row, column))
-        self._session.jobs.run(INSPECTING, search, self._show, quiet=True)
+        self._session.jobs.run(Job.FINDING_EVIDENCE, search, self._show, quiet=True)
 
     def clear(self) -> None:
         self.found = None
-        self._session.jobs.cancel(INSPECTING)
+        self._session.jobs.cancel(Job.FINDING_EVIDENCE)
         self._session.layers.remove("evidence")
         self.widget.setVisible(False)
 
@@ -90,7 +90,7 @@ class EvidenceView:
         self.sentence.setText(found.sentence)
         self.plot.show_curves(found.curves)
         self.widget.setVisible(True)
-        self._session.panel.reveal(self.widget)
+        reveal(self.widget)
         if self._session.comparison.layout == "side by side":  # There, the dots would get a picture of their own.
             return
         count = len(found.donors)

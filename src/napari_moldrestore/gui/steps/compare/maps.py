@@ -11,10 +11,10 @@ from qtpy.QtWidgets import QWidget
 
 from ....evaluation.maps import RAMP, UNMATCHED, Map
 from ...canvas.layers import label_colours
+from ...jobs.names import Job
 from ...session import Session
 from ...widgets.controls import Text, column, tip
 
-MAPPING = "Drawing the map"
 CHEQUER = {1: UNMATCHED, 2: "black"}
 """To the colour-blind, a plain orange would pass for paint."""
 COLORMAP = Colormap(list(RAMP), name="colour difference")
@@ -81,7 +81,7 @@ class MapView:
         self.widget.setVisible(True)
 
     def clear(self) -> None:
-        self._session.jobs.cancel(MAPPING)
+        self._session.jobs.cancel(Job.MAPPING)
         self._session.layers.remove("map", "unmatched")
         self.widget.setVisible(False)
 

@@ -4,16 +4,17 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
-from qtpy.QtWidgets import QCheckBox
+from qtpy.QtWidgets import QCheckBox, QWidget
 
 from ....evaluation.maps import difference_map, uncertainty_map
 from ....restoration.registry import METHODS
 from ...canvas.comparison import Layout
-from ...session import Session
+from ...jobs.names import Job
+from ...session import Session, StepName
 from ...step import Step
 from ...widgets.controls import Segments, Text, row, tip
 from .evidence import EvidenceView
-from .maps import MAPPING, MapView
+from .maps import MapView
 
 PICTURES = {
     "Curtain": "Drag a line across the painting: as measured on its left, restored on its right.",
@@ -35,7 +36,7 @@ HINTS = {
 
 
 class CompareStep(Step):
-    title = "Compare"
+    title = StepName.COMPARE
     purpose = "See what was changed, how sure it is, and what it was drawn from."
 
     def __init__(self, session: Session) -> None:
@@ -60,18 +61,16 @@ class CompareStep(Step):
         self.lab = self.button(
             "Compare methods…", "Run several methods on this scan, and set their errors side by side.", self._open_lab
         )
-        self.next = self.onward("Export", "export")
+        self.next = self.onward(StepName.EXPORT, "export")
         self.add(self.notice, *self.rows, row(self.flicker, self.lab), self.truth)
         self.add(self.map.widget, self.evidence.widget, self.next)
+        self._lab: QWidget | None = None
+        session.changed.restoration.connect(self._follow_result)
         session.comparison.changed.connect(self._follow_layout)
 
     def opened(self) -> None:
         self.mode = "Curtain"
         self.truth.setChecked(False)
-
-    def changed(self, what: str) -> None:
-        if what == "restoration" and self.active:
-            self._show()
 
     def activated(self) -> None:
         self._show()
@@ -122,9 +121,13 @@ class CompareStep(Step):
         session.pictures.bring_back()
         session.comparison.show(LAYOUTS.get(self.mode, "restored"), against_truth=truth is not None)
         if self.mode == "Uncertainty":
-            session.jobs.run(MAPPING, partial(uncertainty_map, result), self.map.show)
+            session.jobs.run(Job.MAPPING, partial(uncertainty_map, result), self.map.show)
         elif self.mode == "Colour difference":
-            session.jobs.run(MAPPING, partial(difference_map, result, truth), self.map.show)
+            session.jobs.run(Job.MAPPING, partial(difference_map, result, truth), self.map.show)
+
+    def _follow_result(self) -> None:
+        if self.active:
+            self._show()
 
     def _follow_layout(self) -> None:
         """The view bar's tick box and the layer list can change the layout too."""
@@ -152,6 +155,10 @@ class CompareStep(Step):
         self._flicker(False)
 
     def _open_lab(self) -> None:
-        from ...lab.window import open_lab
+        """There is one, which comes back as it was left."""
+        from ...lab.window import Lab
 
-        open_lab(self.session)
+        self._lab = self._lab or Lab(self.session, self)
+        self._lab.show()
+        self._lab.raise_()
+        self._lab.activateWindow()

@@ -8,21 +8,22 @@ from qtpy.QtGui import QDesktopServices
 from ....progress import Progress
 from ....project.record import Record
 from ....restoration.result import Restoration
-from ...saving import SAVING, choose_work, save_work_as, usual_folder
-from ...session import Session
+from ...jobs.names import Job
+from ...reopening import choose_work
+from ...saving import usual_folder
+from ...session import Session, StepName
 from ...step import Step
 from ...widgets import dialogs
 from ...widgets.controls import Text, column, row
 from .record import RecordForm
 
-EXPORTING = "Exporting"
 READY = "Fill in the record, then press Export. Everything goes into one new folder."
 BUSY = "Exporting. You can go on working meanwhile."
 DONE = "Done. Read the report before you hand the folder on."
 
 
 class ExportStep(Step):
-    title = "Export"
+    title = StepName.EXPORT
     purpose = "File the restoration with its mask, its evidence and a report"
     needs_scan = False
 
@@ -31,6 +32,8 @@ class ExportStep(Step):
         self.report: Path | None = None
         """That of this scan's latest export."""
         self._filed = False
+        self._edited = False
+        """Whether the work has changed since the latest export began."""
         self._place: Path | None = None
         self.form = RecordForm(self._edit)
         self.start = self.button(
@@ -47,29 +50,31 @@ class ExportStep(Step):
         self.save = self.button(
             "Save work…",
             "Keep your marks, settings, regions, notes and result in one file, to go on later.",
-            lambda: save_work_as(session),
+            session.saving.save_as,
         )
         reopen = self.button("Open work…", "Take up saved work. You can also drop it on the window.", self._reopen)
         self.add(self.form, self.start, self.outcome, row(self.save, reopen))
+        session.changed.anything.connect(self._outdate)
 
     def opened(self) -> None:
-        self.report, self._filed = None, False
-
-    def changed(self, what: str) -> None:
-        self._filed = False
+        self.report = None
+        self._outdate()
 
     def refresh(self) -> None:
         work, jobs = self.session.work, self.session.jobs
         no_scan = None if work else "Open a scan first, or open saved work."
         obstacle = work.why_not_current if work else no_scan
-        busy = "An export is under way." if jobs.running(EXPORTING) else None
+        busy = "An export is under way." if jobs.running(Job.EXPORTING) else None
         self.form.setVisible(work is not None)
         self.form.show_record(work.record if work else Record())
         self.start.disable_because(busy or obstacle)
-        self.save.disable_because("The work is being saved." if jobs.running(SAVING) else no_scan)
+        self.save.disable_because("The work is being saved." if jobs.running(Job.SAVING_WORK) else no_scan)
         self.outcome.setVisible(self.report is not None)
         self.hint.setText(BUSY if busy else obstacle or (DONE if self._filed else READY))
         self.summarise("working…" if busy else "exported" if self._filed else "or save your work" if work else "")
+
+    def _outdate(self) -> None:
+        self._filed, self._edited = False, True
 
     def _edit(self, record: Record) -> None:
         self.work.record = record
@@ -82,7 +87,7 @@ class ExportStep(Step):
         place = dialogs.choose_folder(self, "Where should the new folder go?", self._place or usual_folder(work))
         if place is None:
             return
-        self._place, snapshot, edits = place, work.snapshot(), self.session.panel.autosaver.edits
+        self._place, snapshot, self._edited = place, work.snapshot(), False
 
         def write(progress: Progress) -> tuple[Path, Restoration]:
             from ....project.export.folder import REPORT, export, unused_folder
@@ -95,14 +100,14 @@ class ExportStep(Step):
             if self.session.work is work:
                 self.report = report
                 self.where.setText(f"Exported to the folder “{report.parent.name}”.")
-                unchanged = self.session.panel.autosaver.edits == edits
+                unchanged = not self._edited
                 if work.restoration is snapshot.restoration is not result:  # A draft: show what was filed instead.
                     work.restoration = result
                 self._filed = unchanged
             late = " The record was changed meanwhile: export again to file that." * (work.record != snapshot.record)
             self.session.say(f"Exported to {report.parent}.{late}", problem=bool(late))
 
-        self.session.jobs.run(EXPORTING, write, written, lasting=True)
+        self.session.jobs.run(Job.EXPORTING, write, written, lasting=True)
 
     def _read(self) -> None:
         assert self.report is not None

@@ -15,9 +15,9 @@ from ....detection.wand import spot_around
 from ....progress import Progress
 from ....project.work import Work
 from ...canvas.viewport import visible_part
+from ...jobs.names import Job
 from ...session import Session
 
-FINDING, PREPARING, MEASURING, ADDING = "Finding mold", "Preparing to find mold", "Measuring the mask", "Adding a spot"
 QUIET_PIXELS = 600 * 600
 """A larger scan takes long enough to deserve the progress bar and its Cancel."""
 
@@ -25,13 +25,16 @@ QUIET_PIXELS = 600 * 600
 class LiveDetection:
     """Only the answer to the newest scribbles is ever taken."""
 
-    changed = Signal()
+    measured = Signal()
+    """`coverage` and `unsure` have caught up with the mask."""
 
     def __init__(self, session: Session) -> None:
         self._session = session
-        self.forget()
+        self._forget()
+        session.opened.connect(self._open)
+        session.leaving.connect(self._leave)
 
-    def forget(self) -> None:
+    def _forget(self) -> None:
         """Let go of all that belonged to the last scan."""
         self._detector: Detector | None = None
         self._asked: tuple[np.ndarray | None, str] = None, ""
@@ -48,26 +51,17 @@ class LiveDetection:
     def _quiet(self) -> bool:
         return math.prod(self._work.cube.size) <= QUIET_PIXELS
 
-    @property
-    def finding(self) -> bool:
-        return self._session.jobs.running(FINDING)
-
     def prepare(self) -> None:
         """Read the scan while the first marks are being made. If that fails, the first stroke will say why."""
         features = self._current_detector().features
-        self._session.jobs.run(PREPARING, features, on_error=lambda error: None, quiet=True, interrupt=False)
-
-    def follow(self) -> None:
-        """Call after every change of the marking."""
-        marking = self._work.marking
-        if marking.outdated and not (self._asked[0] is marking.scribbles and self._asked[1] == marking.settings.method):
-            self.find()
-        self.measure()
+        self._session.jobs.run(
+            Job.PREPARING_TO_FIND, features, on_error=lambda error: None, quiet=True, interrupt=False
+        )
 
     def measure(self) -> None:
         still = copy(self._work.marking)
         self._session.jobs.run(
-            MEASURING,
+            Job.MEASURING_MASK,
             lambda progress: (describe_mask(still.mask), unsure_areas(still)),
             self._measured,
             quiet=True,
@@ -80,25 +74,39 @@ class LiveDetection:
         scribbles, method = self._asked = marking.scribbles, marking.settings.method
         earlier = marking.prediction
         if why_too_few(scribbles):
-            self._session.jobs.cancel(FINDING)
+            self._session.jobs.cancel(Job.FINDING)
             marking.set_prediction(marking.inherited)
             return
 
         def work(progress: Progress) -> Iterator[tuple[np.ndarray, bool]]:
             return detector.predict_live(scribbles, method, earlier, visible, progress=progress)
 
-        self._session.jobs.run(FINDING, work, self._found, on_error=self._failed, quiet=self._quiet)
-        self.changed.emit()
+        self._session.jobs.run(Job.FINDING, work, self._found, quiet=self._quiet)
 
     def add_spot(self, row: int, column: int) -> None:
         detector, marking = self._current_detector(), self._work.marking
         prediction = marking.prediction
         self._session.jobs.run(
-            f"{ADDING} at {column}, {row}",  # A second click must not supersede the first.
+            Job.ADDING_SPOT,
             lambda progress: spot_around(detector.features(progress), prediction, row, column),
             lambda spot: marking.correct(spot, ADDED),
+            about=f"at {column}, {row}",  # A second click must not supersede the first.
             quiet=self._quiet,
         )
+
+    def _open(self, work: Work) -> None:
+        self._forget()
+        work.changed.marking.connect(self._follow)
+        self._follow()
+
+    def _leave(self, work: Work) -> None:
+        work.changed.marking.disconnect(self._follow)
+
+    def _follow(self) -> None:
+        marking = self._work.marking
+        if marking.outdated and not (self._asked[0] is marking.scribbles and self._asked[1] == marking.settings.method):
+            self.find()
+        self.measure()
 
     def _current_detector(self) -> Detector:
         if self._detector is None or self._detector.cube is not self._work.cube:  # Calibrating changes it.
@@ -108,11 +116,7 @@ class LiveDetection:
     def _found(self, answer: tuple[np.ndarray, bool]) -> None:
         self._work.marking.set_prediction(answer[0], complete=answer[1])
 
-    def _failed(self, error: Exception) -> None:
-        self._session.report(error)
-        self._session.jobs.changed.emit()  # Which a quiet job does not, and Restore is waiting for this one.
-
     def _measured(self, answer: tuple[str, np.ndarray]) -> None:
         self.coverage, unsure = answer
         self.unsure = unsure if unsure.any() else None
-        self.changed.emit()
+        self.measured.emit()

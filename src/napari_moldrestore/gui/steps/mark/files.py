@@ -8,6 +8,7 @@ import numpy as np
 
 from ....formats.masks import files as masks
 from ....formats.writing.guard import refuse_source
+from ...jobs.names import Job
 from ...step import Step
 from ...widgets import dialogs
 from ...widgets.controls import column, row
@@ -52,9 +53,10 @@ class MarkFiles:
         if path := dialogs.choose_named(self._step, f"Save the {what}", "Pictures", SUFFIXES, name):
             refuse_source(work.cube, path)
             session.jobs.run(
-                f"Saving {path.name}",
+                Job.SAVING_FILE,
                 lambda progress: write(path, image),
                 lambda nothing: session.say(f"Saved {path}."),
+                about=path.name,
                 lasting=True,
             )
 
@@ -64,7 +66,13 @@ class MarkFiles:
             return
 
         def load(**answer: str) -> None:
-            session.jobs.run(f"Loading the {what}", lambda progress: read(path, cube, **answer), take, on_error=failed)
+            session.jobs.run(
+                Job.LOADING_FILE,
+                lambda progress: read(path, cube, **answer),
+                take,
+                about=f"the {what}",
+                on_error=failed,
+            )
 
         def failed(error: Exception) -> None:
             if not isinstance(error, masks.UnclearMask):

@@ -10,8 +10,9 @@ from qtpy.QtCore import QTimer
 from ....detection import spots
 from ....detection.labels import ADDED, CLEAN, ERASED, MOLD
 from ....detection.marking import Marking
+from ....project.work import Work
 from ...canvas.layers import label_colours
-from ...session import Session
+from ...session import Session, StepName
 
 CORRECTED = 2
 """In the layer of marks, corrections are numbered after the scribbles."""
@@ -34,20 +35,18 @@ class MarkLayers:
         self._known: dict[str, np.ndarray] = {}
         """Each layer's picture without the stroke that is under way."""
         session.viewer.layers.selection.events.active.connect(self._announce)
+        session.opened.connect(self._open)
+        session.leaving.connect(self._leave)
 
     @property
     def _marking(self) -> Marking:
         assert self._session.work is not None
         return self._session.work.marking
 
-    def forget(self) -> None:
-        self._shown.clear()
-        self._known.clear()
-
     def show_mask(self) -> None:
         """Outside this step, an empty mask gets no layer."""
         mask = self._marking.mask
-        wanted = self._layers.get("mask") is not None or mask.any() or self._session.step == "Mark"
+        wanted = self._layers.get("mask") is not None or mask.any() or self._session.step == StepName.MARK
         if wanted and self._is_behind("mask", mask):
             self._show("mask", _outlined(mask), "Mold mask", self._mask_colours())
 
@@ -68,6 +67,20 @@ class MarkLayers:
         self._filled = filled
         if (layer := self._layers.get("mask")) is not None:
             layer.colormap = label_colours(self._mask_colours())
+
+    def _open(self, work: Work) -> None:
+        self._shown.clear()
+        self._known.clear()
+        work.changed.marking.connect(self._follow)
+        self._follow()
+
+    def _leave(self, work: Work) -> None:
+        work.changed.marking.disconnect(self._follow)
+
+    def _follow(self) -> None:
+        self.show_mask()
+        if self._session.step == StepName.MARK:
+            self.show_marks()
 
     def _is_behind(self, role: str, *sources: np.ndarray) -> bool:
         earlier, self._shown[role] = self._shown.get(role), sources

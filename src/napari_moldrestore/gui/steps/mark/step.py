@@ -10,7 +10,7 @@ from qtpy.QtWidgets import QCheckBox
 from ....detection.guidance import next_place
 from ....detection.labels import CLEAN, MOLD
 from ....detection.marking import MaskSettings
-from ...session import Session
+from ...session import Session, StepName
 from ...step import Step
 from ...widgets.controls import Folded, Text, row, show_value, slider, swatch, tip
 from ...widgets.forms import Form
@@ -24,16 +24,16 @@ CLOSE_UP = 160
 
 
 class MarkStep(Step):
-    title = "Mark"
+    title = StepName.MARK
     purpose = "Show a few examples of mold and of clean paint, and the rest is found for you"
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
+        self.live = LiveDetection(session)  # Before the layers, so that a search starts before they are drawn.
         self._layers, self._files = MarkLayers(session), MarkFiles(self)
         self._visited: list[tuple[int, int]] = []
         self._sliding = False
-        self.live = LiveDetection(session)
-        self.live.changed.connect(self._measured)
+        self.live.measured.connect(self._measured)
         self.tools = Tools(session, self._layers)
         self.sensitivity = slider(1, 99, "To the right takes in fainter and less certain mold. Your corrections stay")
         self.sensitivity.valueChanged.connect(self._slide)
@@ -50,7 +50,7 @@ class MarkStep(Step):
         self.next = self.button(
             "Go to the next unsure place", "Zoom to where a mark would help most (N)", self._go_to_next
         )
-        self.done = self.onward("Restore", "restore")
+        self.done = self.onward(StepName.RESTORE, "restore")
         self.again = self.button("Find the mold", "Bring the mask up to date", self.live.find, main=True)
         self.form = Form(MaskSettings, self._adjust, skip=("sensitivity",))
         self.add(
@@ -74,21 +74,12 @@ class MarkStep(Step):
         self.keys |= {
             key: button.click for key, button in (buttons | {"Shift-O": self.filled, "U": self.doubts}).items()
         }
+        session.finding_changed.connect(self.refresh)
         session.layers.deleted.connect(self._layer_deleted)
 
     def opened(self) -> None:
-        self._layers.forget()
         self._visited.clear()
-        self.live.forget()
         self.tools.size_slider.setValue(int(np.clip(min(self.work.cube.size) / 60, 3, 15)))
-        self.changed("marking")
-
-    def changed(self, what: str) -> None:
-        if what == "marking":
-            self.live.follow()
-            self._layers.show_mask()
-            if self.active:
-                self._layers.show_marks()
 
     def activated(self) -> None:
         self._layers.fill_mask(self.filled.isChecked())
@@ -108,7 +99,7 @@ class MarkStep(Step):
 
     def refresh(self) -> None:
         marking, marked = self.work.marking, self.work.marking.mask.any()
-        stopped = marking.outdated and not self.live.finding
+        stopped = marking.outdated and not self.session.finding
         self.hint.setText(self._advice(stopped))
         self.coverage.setText(f"Mask: {self.live.coverage}." if self.live.coverage and marked else "Mask: empty.")
         self.summarise(f"{marking.mask.mean():.1%} marked" if marked else "")

@@ -9,10 +9,11 @@ from qtpy.QtWidgets import QCheckBox, QDoubleSpinBox, QLineEdit
 
 from ....errors import MoldRestoreError
 from ....formats.stacks.planes import CURVE
+from ...jobs.names import Job
 from ...step import Step
 from ...widgets import dialogs
 from ...widgets.controls import Folded, row, show_value, tip
-from .opening import JOB, Opening
+from .opening import Opening
 
 TILE = "White tile"
 _OPTIONS = (
@@ -64,7 +65,9 @@ class Calibration(Folded):
         )
 
     def refresh(self) -> None:
-        if self._step.session.jobs.running(JOB):  # What the user has just entered stays until it has taken effect.
+        if self._step.session.jobs.running(
+            Job.OPENING
+        ):  # What the user has just entered stays until it has taken effect.
             return
         cube, origin = self._step.work.cube, self._opening.origin
         if not self.level.isModified():

@@ -6,11 +6,10 @@ from napari.layers import Image
 from qtpy.QtWidgets import QHBoxLayout, QWidget
 
 from ....formats.origin import Origin, adopt_array
+from ...recognising import band_axes, wavelengths_in
 from ...step import Step
 from ...widgets.controls import Choice
 from .opening import Opening, Options
-
-_KEYS = ("wavelengths_nm", "wavelengths", "wavelength")
 
 
 class LayerOffer(QWidget):
@@ -64,14 +63,3 @@ class LayerOffer(QWidget):
 
 def _values(layer: Image) -> Any:
     return layer.data[0] if layer.multiscale else layer.data
-
-
-def wavelengths_in(metadata: dict[str, Any]) -> Any:
-    found = (metadata.get(key) for key in _KEYS)
-    return next((value for value in found if hasattr(value, "__len__")), None)
-
-
-def band_axes(shape: tuple[int, ...], wavelengths: Any) -> list[int]:
-    """The likeliest first: as long as the list of wavelengths, or the odd one of the three, or the shortest."""
-    count = 0 if wavelengths is None else len(wavelengths)
-    return sorted((0, 2, 1), key=lambda axis: (shape[axis] != count, shape.count(shape[axis]), shape[axis]))

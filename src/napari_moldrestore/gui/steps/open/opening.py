@@ -15,10 +15,10 @@ from ....project.detail import to_detail, to_whole
 from ....project.storage.checksums import is_sample
 from ....project.work import Work
 from ....sample import arguments_of, make_sample
+from ...jobs.names import Job
+from ...saving import Move
 from ...session import Session
 
-JOB = "Opening the scan"
-"""One name for them all, so that the last request wins."""
 Options = Mapping[str, Any]
 """Keywords of `open_cube`."""
 
@@ -75,7 +75,7 @@ class Opening:
             sample = make_sample(progress=progress)
             return Work(sample.moldy, truth=sample)
 
-        self._session.jobs.run(JOB, work, self._session.adopt)
+        self._session.jobs.run(Job.OPENING, work, self._session.adopt)
 
     def change(self, **options: Any) -> None:
         """Open the same pixels with other calibration, wavelengths or bands. The handwork stays."""
@@ -101,7 +101,7 @@ class Opening:
             self._adopt(origin, moved)
             self._save(moved)
 
-        self._session.jobs.run(JOB, origin.open, done)
+        self._session.jobs.run(Job.OPENING, origin.open, done)
 
     def show_part(self, detail: list[int] | None) -> None:
         """Move to a rectangle of the whole scan, or back to all of it, taking the handwork along."""
@@ -121,21 +121,20 @@ class Opening:
             if "detail" in origin.options:
                 whole = to_whole(work, Work(cube) if earlier is work else earlier, corner)
                 whole.cube = cube
-            self._session.panel.autosaver.carry_over("detail" if detail else "whole")
             if part is None or detail is None:
-                self._adopt(whole_origin, whole)
+                self._adopt(whole_origin, whole, Move.TO_WHOLE)
             else:
                 narrowed = to_detail(whole, part, (detail[0], detail[1]))
                 self._whole = narrowed, whole, whole_origin
-                self._adopt(wanted, narrowed)
+                self._adopt(wanted, narrowed, Move.TO_DETAIL)
             self._save(self._session.work)
 
-        self._session.jobs.run(JOB, cubes, done)
+        self._session.jobs.run(Job.OPENING, cubes, done)
 
     @staticmethod
     def _save(moved: Work | None) -> None:
         if moved is not None and (moved.marking.scribbles.any() or moved.marking.mask.any()):
-            moved.changed.emit("marking")  # Handwork in its new place is saved like any edit.
+            moved.changed.announce("marking")  # Handwork in its new place is saved like any edit.
 
     def _run(
         self, work: Callable[[Progress], Any], done: Callable[[Any], None], retry: Callable[[Options], None]
@@ -146,11 +145,11 @@ class Opening:
             else:
                 self._session.report(error)
 
-        self._session.jobs.run(JOB, work, done, on_error=failed)
+        self._session.jobs.run(Job.OPENING, work, done, on_error=failed)
 
-    def _adopt(self, origin: Origin, work: Work) -> None:
+    def _adopt(self, origin: Origin, work: Work, move: Move | None = None) -> None:
         self._remember(work.cube, origin)
-        self._session.adopt(work)
+        self._session.adopt(work, move=move)
 
     def _remember(self, cube: Cube, origin: Origin) -> None:
         """A scan with files knows its own origin."""

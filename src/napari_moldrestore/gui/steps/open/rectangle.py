@@ -7,7 +7,7 @@ import numpy as np
 from qtpy.QtCore import QPoint, QRect, Qt
 from qtpy.QtWidgets import QFrame
 
-from ...panel.input import CLICK_SLACK
+from ...canvas.viewport import CLICK_SLACK
 from ...session import Session
 
 SMALLEST = 2

@@ -15,11 +15,11 @@ from ....project.storage.link import is_sample
 from ....project.storage.saved import SUFFIX, is_saved_work
 from ....restoration.registry import METHODS
 from ....restoration.run import why_unusable
-from ...panel.drops import Drops
-from ...session import Session
+from ...reopening import open_work
+from ...session import Session, StepName
 from ...step import Step
 from ...widgets import dialogs
-from ...widgets.controls import Folded, Text, column, row
+from ...widgets.controls import Folded, Text, column, reveal, row
 from .bands import BandTable
 from .calibration import TILE, Calibration
 from .layer import LayerOffer
@@ -36,7 +36,7 @@ _HINTS = {
 
 
 class OpenStep(Step):
-    title = "Open"
+    title = StepName.OPEN
     purpose = "Open a scan, a folder of bands, saved work or the sample"
     needs_scan = False
 
@@ -44,7 +44,6 @@ class OpenStep(Step):
         super().__init__(session)
         self.opening, self._rectangle = Opening(session), Rectangle(session)
         self.opening.asked.connect(self._ask)
-        self._drops = Drops(session, self.open_path)
         self.keys = {"Escape": lambda: self._draw(None)}
         self.prompt = Prompt(self)
         self.facts, self.notes, self.warning = Text(), Text(tone="muted"), Text(tone="warning")
@@ -74,7 +73,7 @@ class OpenStep(Step):
         self.about = column(
             self.facts,
             self.warning,
-            self.onward("Mark", "mark the mold"),
+            self.onward(StepName.MARK, "mark the mold"),
             row(self.detail, self.whole),
             self.camera,
             self.bands,
@@ -106,8 +105,6 @@ class OpenStep(Step):
         path = path.absolute()  # Dialogs join a relative one to the last folder.
         dialogs.remember(path.parent)
         if is_saved_work(path):
-            from ...saving import open_work
-
             open_work(self.session, path)
         else:
             self.session.go_to(self.title)
@@ -169,7 +166,7 @@ class OpenStep(Step):
     def _ask(self, error: MissingWavelengths | Undecided, on_answer: Callable[[Options], object]) -> None:
         self.session.go_to(self.title)
         self.prompt.ask(error, on_answer)
-        self.session.panel.reveal(self.prompt)
+        reveal(self.prompt)
 
     def _use_camera_s_own(self) -> None:
         assert self._camera_s_own is not None

@@ -7,9 +7,9 @@ from ....project.work import Work
 from ....restoration.result import Restoration
 from ....restoration.run import fill, follow_mask, learn
 from ....tiling import touched
+from ...jobs.names import Job
 from ...session import Session
 
-RESTORING, FOLLOWING = "Restoring", "Following the mask"
 QUIET_PIXELS = 50_000
 """A change near more of the mask than this takes long enough to deserve the progress bar and its Cancel."""
 
@@ -42,16 +42,17 @@ class Follower:
 
     def __init__(self, session: Session) -> None:
         self._session = session
-        session.changed.connect(self._changed)
-        session.comparison.changed.connect(self._follow)
-
-    def _changed(self, what: str) -> None:
-        if what in ("marking", "restoration"):
-            self._follow()
+        for signal in (session.changed.marking, session.changed.restoration, session.comparison.changed):
+            signal.connect(self._follow)
 
     def _follow(self) -> None:
         work, jobs = self._session.work, self._session.jobs
-        if work is None or not self._session.comparison.shown or jobs.running(FOLLOWING) or jobs.running(RESTORING):
+        if (
+            work is None
+            or not self._session.comparison.shown
+            or jobs.running(Job.FOLLOWING_MASK)
+            or jobs.running(Job.RESTORING)
+        ):
             return
         result, mask = work.restoration, work.marking.mask
         if not (result and result.filler and result.filler.reach is not None and result.before is work.cube):
@@ -65,4 +66,4 @@ class Follower:
             if work.restoration is result:
                 work.restoration = draft  # Which comes back here, for the strokes that were made meanwhile.
 
-        jobs.run(FOLLOWING, lambda progress: follow_mask(result, mask, progress=progress), keep, quiet=quiet)
+        jobs.run(Job.FOLLOWING_MASK, lambda progress: follow_mask(result, mask, progress=progress), keep, quiet=quiet)

@@ -9,6 +9,7 @@ from ....errors import MoldRestoreError
 from ....progress import Progress
 from ....restoration.registry import METHODS
 from ....restoration.run import checked_mask
+from ...jobs.names import Job
 from ...session import Session
 from ...widgets.controls import Button, Text, row
 from ...widgets.item_views import PictureGrid
@@ -33,7 +34,7 @@ def choose_components(session: Session, parent: QWidget) -> None:
         return found.thumbnails(2 * WIDTH), found.chosen(), chosen
 
     session.jobs.run(
-        "Finding the components", look, lambda found: ComponentChoice(session, parent, method, *found).open()
+        Job.FINDING_COMPONENTS, look, lambda found: ComponentChoice(session, parent, method, *found).open()
     )
 
 

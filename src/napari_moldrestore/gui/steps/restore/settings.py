@@ -3,6 +3,7 @@
 from typing import Any
 
 from ....restoration.registry import METHODS
+from ...jobs.names import Job
 from ...session import Session
 from ...widgets.controls import Button, Folded, column
 from ...widgets.forms import Form
@@ -33,7 +34,7 @@ class MethodSettings(Folded):
         else:
             method = METHODS[work.method]  # Its module may be slow to import.
             self._session.jobs.run(
-                "Loading settings", lambda progress: (method.name, method.module.Settings), self._add_form, quiet=True
+                Job.LOADING_SETTINGS, lambda progress: (method.name, method.module.Settings), self._add_form, quiet=True
             )
 
     def _add_form(self, found: tuple[str, type]) -> None:

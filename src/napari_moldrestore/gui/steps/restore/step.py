@@ -7,15 +7,15 @@ from ....evaluation.self_check import SelfCheck, check_on_painting
 from ....restoration.registry import DEFAULT_METHOD, METHODS
 from ....restoration.result import Restoration
 from ....restoration.run import why_unusable
-from ...session import Session
+from ...jobs.names import Job
+from ...session import Session, StepName
 from ...step import Step
 from ...widgets.controls import Choice, Folded, Text, row
 from ...widgets.plots import LossPlot
-from ..mark.detection import FINDING
-from .background import FOLLOWING, RESTORING, Attempt, Follower
+from .background import Attempt, Follower
+from .components import choose_components
 from .settings import MethodSettings
 
-CHECKING, LEARNING = "Checking on this painting", "Learning ahead"
 UNFINISHED = "The mask has not caught up with your last marks. Press Find the mold, in step 2."
 DRAFT = (
     "This is a draft that has followed your corrections. Press Restore to learn the mold afresh from the final mask."
@@ -23,7 +23,7 @@ DRAFT = (
 
 
 class RestoreStep(Step):
-    title = "Restore"
+    title = StepName.RESTORE
     purpose = "Predict the paint under the marked mold. The scan itself is never changed."
 
     def __init__(self, session: Session) -> None:
@@ -36,7 +36,7 @@ class RestoreStep(Step):
         self.about = Text(tone="muted")
         self.settings = MethodSettings(session)
         self.start = self.button("Restore", "Predict the paint under the mask.", self._restore, main=True)
-        self.losses = LossPlot(session.viewer)
+        self.losses = LossPlot(session.viewer, session.jobs)
         self.notice = Text(tone="warning")
         self.notes = Text(tone="muted")
         self.findings = Folded("What the method found", "What it learned or chose for this scan.", self.notes)
@@ -47,13 +47,16 @@ class RestoreStep(Step):
         )
         self.verdict, self.caveat = Text(), Text(tone="muted")
         self.components = self.button(
-            "Choose components…", "See the scan's components, and say which of them show the mold.", self._components
+            "Choose components…",
+            "See the scan's components, and say which of them show the mold.",
+            lambda: choose_components(session, self),
         )
-        self.next = self.onward("Compare", "compare before and after")
+        self.next = self.onward(StepName.COMPARE, "compare before and after")
         self.add(row("Method", self.method), self.about, self.components, self.start, self.losses, self.notice)
         self.add(self.next, self.check, self.verdict, self.caveat, self.findings, self.settings)
         self._follower = Follower(session)
         self._attempt: Attempt | None = None
+        session.finding_changed.connect(self.refresh)
 
     def opened(self) -> None:
         self.losses.clear()
@@ -63,12 +66,12 @@ class RestoreStep(Step):
 
     def deactivated(self) -> None:
         self._attempt = None
-        self.session.jobs.cancel(LEARNING)
+        self.session.jobs.cancel(Job.LEARNING_AHEAD)
 
     def refresh(self) -> None:
         work, jobs = self.work, self.session.jobs
         result, stale, obstacle = work.restoration, work.stale, self._obstacle()
-        busy = "A restoration is under way." if jobs.running(RESTORING) else None
+        busy = "A restoration is under way." if jobs.running(Job.RESTORING) else None
         with QSignalBlocker(self.method):
             self.method.setCurrentIndex(self.method.findData(work.method))
         self.about.setText(METHODS[work.method].summary)
@@ -80,11 +83,11 @@ class RestoreStep(Step):
         self.components.setVisible(METHODS[work.method].decomposes)
         self.components.disable_because(busy or obstacle)
         about_result = "" if not result else f"Out of date. {stale}" if stale else DRAFT * result.draft
-        unfinished = work.marking.outdated and work.marking.settings.use_prediction and not jobs.running(FINDING)
+        unfinished = work.marking.outdated and work.marking.settings.use_prediction and not self.session.finding
         self.notice.setText("" if busy else UNFINISHED if unfinished else about_result)
         self.notes.setText("\n".join(result.notes) if result else "")
         self.findings.setVisible(bool(result and result.notes))
-        checking = "The check is under way." if jobs.running(CHECKING) else None
+        checking = "The check is under way." if jobs.running(Job.CHECKING) else None
         self.check.disable_because(busy or checking or ("Restore first." if not result else stale))
         check = None if stale else work.self_check  # Or it would seem to speak of the method now chosen.
         self.verdict.setText(check.sentence if check else "")
@@ -100,7 +103,7 @@ class RestoreStep(Step):
 
     def _obstacle(self) -> str | None:
         work = self.work
-        if work.marking.outdated and self.session.jobs.running(FINDING):
+        if work.marking.outdated and self.session.finding:
             return "The mold is still being found. You can restore as soon as the mask is finished."
         if not work.marking.mask.any():
             if work.marking.scribbles.any() and (missing := why_too_few(work.marking.scribbles)):
@@ -114,31 +117,30 @@ class RestoreStep(Step):
         self.work.method = self.method.currentData()
         self.losses.clear()
 
-    def _components(self) -> None:
-        from .components import choose_components
-
-        choose_components(self.session, self)
-
     def _learn_ahead(self) -> None:
         """Only the default method learns quickly enough to start unasked."""
         work, result = self.work, self.work.restoration
         wanted = self.active and (result is None or result.draft or work.stale)
-        if wanted and work.method == DEFAULT_METHOD and not (self._obstacle() or self.session.jobs.running(RESTORING)):
+        if (
+            wanted
+            and work.method == DEFAULT_METHOD
+            and not (self._obstacle() or self.session.jobs.running(Job.RESTORING))
+        ):
             self._attempt = Attempt(work)
-            self.session.jobs.run(LEARNING, self._attempt.learn, on_error=lambda error: None, quiet=True)
+            self.session.jobs.run(Job.LEARNING_AHEAD, self._attempt.learn, on_error=lambda error: None, quiet=True)
 
     def _restore(self) -> None:
         attempt, self._attempt = self._attempt, None
         if attempt is None or not attempt.suits(self.work):
-            self.session.jobs.cancel(LEARNING)
+            self.session.jobs.cancel(Job.LEARNING_AHEAD)
             attempt = Attempt(self.work)
         self.losses.clear()
-        self.session.jobs.cancel(FOLLOWING, CHECKING)
-        self.session.jobs.run(RESTORING, attempt.restore, self._restored, on_loss=self.losses.add)
+        self.session.jobs.cancel(Job.FOLLOWING_MASK, Job.CHECKING)
+        self.session.jobs.run(Job.RESTORING, attempt.restore, self._restored, on_loss=self.losses.add)
 
     def _restored(self, result: Restoration) -> None:
         self.work.restoration = result
-        if not self.session.comparison.shown and self.session.step != "Compare":
+        if not self.session.comparison.shown and self.session.step != StepName.COMPARE:
             self.session.comparison.show("restored")
 
     def _check(self) -> None:
@@ -149,4 +151,4 @@ class RestoreStep(Step):
             if work.restoration is result:
                 work.self_check = found
 
-        self.session.jobs.run(CHECKING, lambda progress: check_on_painting(result, progress=progress), keep)
+        self.session.jobs.run(Job.CHECKING, lambda progress: check_on_painting(result, progress=progress), keep)

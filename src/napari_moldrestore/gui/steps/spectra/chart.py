@@ -15,6 +15,7 @@ from ....spectra import figure
 from ....spectra.clearing import Clearing
 from ....spectra.curves import Curve
 from ....spectra.survey import Survey
+from ...jobs.names import Job
 from ...session import Session
 from ...step import Step
 from ...widgets import dialogs
@@ -48,7 +49,7 @@ class Chart:
         self._live: Sequence[Curve] = ()
         self.views = Segments(VIEWS, lambda view: self._draw())
         self.views.choose(SPECTRA)
-        self.plot = Plot(session.viewer, x_label="Wavelength (nm): click to see that band", y_label="")
+        self.plot = Plot(session.viewer, session.jobs, x_label="Wavelength (nm): click to see that band", y_label="")
         self.low = nm_box("The envelope is laid over the spectrum from this wavelength on")
         self.high = nm_box("The envelope ends at this wavelength")
         self._range = row("From", self.low, "to", self.high)
@@ -130,8 +131,9 @@ class SpectraFiles:
         left_out = " The restored curves were left out, being out of date." * (len(curves) < len(found.curves))
         save = partial(write, path, curves, found.clearing, continuum_nm=self._chart.continuum_nm)
         session.jobs.run(
-            f"Saving spectra as {path.name}",
+            Job.SAVING_FILE,
             lambda progress: save(),
             lambda _: session.say(f"Saved {path}.{left_out}"),
+            about=f"spectra as {path.name}",
             lasting=True,
         )

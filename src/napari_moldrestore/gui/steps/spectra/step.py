@@ -11,20 +11,20 @@ from ....progress import Progress
 from ....spectra.clearing import Clearing
 from ....spectra.curves import Curve
 from ....spectra.survey import Survey, curves_at, region_curves, survey
-from ...session import Session
+from ...jobs.names import Job
+from ...session import Session, StepName
 from ...step import Step
 from ...widgets.controls import Choice, Folded, Segments, Text, row, show_value
 from .chart import Chart, SpectraFiles, nm_box
 from .regions import ROLE, RegionList
 
-SURVEYING, MEASURING, HOVERING = "Reading spectra", "Reading regions", "Reading a pixel"
 PIN, DRAW = "Pin points", "Draw regions"
 SAME_PAINT, POOLED, NEITHER = "Mold and the same paint nearby", "300 mold and 300 clean pixels", "Only my own places"
 LOWEST_SPLIT, HIGHEST_SPLIT = 300, 2500
 
 
 class SpectraStep(Step):
-    title = "Spectra"
+    title = StepName.SPECTRA
     purpose = "See how the mold changes the paint's spectrum, and above which wavelength it clears"
 
     def __init__(self, session: Session) -> None:
@@ -56,7 +56,7 @@ class SpectraStep(Step):
         self.pin_size.addItems(["1 pixel", "3 × 3 pixels", "5 × 5 pixels", "7 × 7 pixels"])
         self.pin_size.setCurrentIndex(1)
         self._files = SpectraFiles(self, self.chart)
-        onward = self.onward("Restore", "restore")
+        onward = self.onward(StepName.RESTORE, "restore")
         onward.set_main(False)
         self.add(
             self.chart.widget,
@@ -77,7 +77,11 @@ class SpectraStep(Step):
         self.split.valueChanged.connect(self._set_split)
         self.chart.plot.split_moved.connect(self._set_split)
         self.chart.plot.picked.connect(self._show_band)
-        self.comparison.currentIndexChanged.connect(lambda index: self.changed("marking"))
+        self.comparison.currentIndexChanged.connect(lambda index: self._outdate(verdict=True, curves=True))
+        session.changed.cube.connect(self._outdate_all)
+        session.changed.marking.connect(lambda: self._outdate(verdict=True, curves=True))
+        session.changed.restoration.connect(lambda: self._outdate(curves=True, places=True))
+        session.changed.regions.connect(lambda: self._outdate(places=True))
         session.pictures.changed.connect(self._show_lines)
 
     @property
@@ -86,34 +90,19 @@ class SpectraStep(Step):
 
     def opened(self) -> None:
         self.chart.reset(*self.work.cube.wavelengths[[0, -1]])
-        self.changed("cube")
+        self._outdate_all()
 
     def activated(self) -> None:
         self.regions.mark()
         self._read()
 
     def deactivated(self) -> None:
-        self.session.jobs.cancel(HOVERING)
+        self.session.jobs.cancel(Job.READING_PIXEL)
         self.chart.show_live(())
         self.session.layers.remove(ROLE)
         if self._left_colour:
             self._left_colour = False
             self.session.pictures.show_view(self.session.pictures.view)
-
-    def changed(self, what: str) -> None:
-        if what in ("cube", "marking"):  # A restoration does not change where the mold clears.
-            self.summarise("")
-        if what in ("cube", "restoration", "marking"):
-            self._survey = None
-            self.session.jobs.cancel(SURVEYING)
-        if what in ("cube", "restoration", "regions"):
-            self._places = None
-            self.session.jobs.cancel(MEASURING)
-            self.regions.fill()
-            if self.active:
-                self.regions.mark()
-        if self.active or self.chart.plot.popped:
-            self._read()
 
     def refresh(self) -> None:
         clearing, work = self.clearing, self.work
@@ -122,7 +111,7 @@ class SpectraStep(Step):
         self.hint.setText(f"Point at the painting for a spectrum; {doing}.")
         if clearing is not None:
             self.verdict.setText(clearing.sentence)
-        elif self.session.jobs.running(SURVEYING):
+        elif self.session.jobs.running(Job.READING_SPECTRA):
             self.verdict.setText("Comparing the mold with the paint nearby…")
         else:
             self.verdict.setText("Mark some mold, and leave some clean paint, to see where the mold clears.")
@@ -146,7 +135,9 @@ class SpectraStep(Step):
     def hovered(self, row: int, column: int) -> None:
         # A pixel of a large file on a slow disk can take long to read, so even this is a job.
         read = partial(curves_at, f"row {row}, column {column}", "", self.work.cube, self._restored(), [row], [column])
-        self.session.jobs.run(HOVERING, lambda progress: read(), self.chart.show_live, quiet=True, interrupt=False)
+        self.session.jobs.run(
+            Job.READING_PIXEL, lambda progress: read(), self.chart.show_live, quiet=True, interrupt=False
+        )
 
     def clicked(self, row: int, column: int) -> None:
         if self.tools.chosen == PIN:
@@ -159,24 +150,43 @@ class SpectraStep(Step):
         result = self.work.restoration
         return result.after if result and result.before is self.work.cube else None
 
+    def _outdate_all(self) -> None:
+        self._outdate(verdict=True, curves=True, places=True)
+
+    def _outdate(self, *, verdict: bool = False, curves: bool = False, places: bool = False) -> None:
+        """Drop where the mold clears, the curves of mold and paint, or those of the user's own places."""
+        if verdict:
+            self.summarise("")
+        if curves:
+            self._survey = None
+            self.session.jobs.cancel(Job.READING_SPECTRA)
+        if places:
+            self._places = None
+            self.session.jobs.cancel(Job.READING_REGIONS)
+            self.regions.fill()
+            if self.active:
+                self.regions.mark()
+        if self.active or self.chart.plot.popped:
+            self._read()
+
     def _read(self) -> None:
         """Start on whatever is out of date."""
         jobs, cube, restored, regions = self.session.jobs, self.work.cube, self._restored(), self.work.regions
-        if self._survey is None and not jobs.running(SURVEYING):
+        if self._survey is None and not jobs.running(Job.READING_SPECTRA):
             mask, pooled = self.work.marking.mask, self.comparison.currentText() == POOLED
             jobs.run(
-                SURVEYING,
+                Job.READING_SPECTRA,
                 lambda progress: survey(cube, mask, restored, pooled=pooled, progress=progress),
                 self._surveyed,
                 on_error=self._failed,
                 quiet=True,
             )
-        if self._places is None and not jobs.running(MEASURING):
+        if self._places is None and not jobs.running(Job.READING_REGIONS):
 
             def measure(progress: Progress) -> tuple[tuple[Curve, ...], list[int]]:
                 return region_curves(cube, restored, regions), [len(region.pixels(cube.size)[0]) for region in regions]
 
-            jobs.run(MEASURING, measure, self._measured, quiet=True)
+            jobs.run(Job.READING_REGIONS, measure, self._measured, quiet=True)
         self.refresh()
 
     def _surveyed(self, found: Survey) -> None:

@@ -1,0 +1,56 @@
+"""Every kind of background job."""
+
+from enum import Enum, unique
+
+
+@unique
+class Job(Enum):
+    """The value stands on the progress bar until the job says what it is doing."""
+
+    GETTING_READY = "Getting ready"
+    """While it runs, all others wait."""
+    WARMING_UP = "Warming up"
+    RETURNING_MEMORY = "Returning memory"
+    LOADING_PLOT = "Loading plot"
+    SKETCHING = "Sketching"
+    SHARPENING = "Sharpening"
+
+    # Files
+    OPENING = "Opening the scan"
+    """Scans, saved work, calibrations and details alike, so that the last request wins."""
+    LOOKING_FOR_WORK = "Looking for autosaved work"
+    RECOVERING = "Recovering the work"
+    SAVING_WORK = "Saving the work"
+    SAVING_LAYER = "Saving the layer"
+    SAVING_FILE = "Saving"
+    LOADING_FILE = "Loading"
+    EXPORTING = "Exporting"
+
+    # Mark
+    PREPARING_TO_FIND = "Preparing to find mold"
+    FINDING = "Finding mold"
+    MEASURING_MASK = "Measuring the mask"
+    ADDING_SPOT = "Adding a spot"
+
+    # Spectra
+    READING_SPECTRA = "Reading spectra"
+    READING_REGIONS = "Reading regions"
+    READING_PIXEL = "Reading a pixel"
+
+    # Restore
+    LOADING_SETTINGS = "Loading settings"
+    FINDING_COMPONENTS = "Finding the components"
+    LEARNING_AHEAD = "Learning ahead"
+    RESTORING = "Restoring"
+    FOLLOWING_MASK = "Following the mask"
+    CHECKING = "Checking on this painting"
+
+    # Compare
+    MAPPING = "Drawing the map"
+    FINDING_EVIDENCE = "Finding the evidence"
+
+    # The window that compares methods
+    GROWING_MOLD = "Growing mold"
+    SAVING_SIMULATION = "Saving the moldy scan"
+    COMPARING_METHODS = "Comparing methods"
+    EXPORTING_COMPARISON = "Exporting the comparison"
