@@ -69,7 +69,10 @@ timer = QTimer(interval=5, timeout=tick)
 timer.start()
 
 start = time.perf_counter()
+from napari_moldrestore.gui.session import session_for  # noqa: E402  Importing it is part of opening the dock.
+
 driver = runpy.run_path(str(Path(__file__).parents[1] / "tests/gui/conftest.py"))
+session_for(viewer, own_process=True)  # As `moldrestore` does.
 user = driver["User"](viewer, SimpleNamespace(mouseClick=QTest.mouseClick, wait=lambda milliseconds: None))
 user.wait = QApplication.processEvents
 QApplication.processEvents()

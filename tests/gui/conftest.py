@@ -1,5 +1,9 @@
 """A real viewer with the dock open, and a user to work it."""
 
+import os
+import subprocess
+import sys
+
 import numpy as np
 import pytest
 from qtpy.QtCore import QMimeData, QPoint, QPointF, Qt, QUrl
@@ -131,6 +135,22 @@ def user(viewer, qtbot, monkeypatch, tmp_path):
     if viewer.layers:
         viewer.layers.clear()
     assert not user.session.message.startswith("That did not work"), user.session.message
+
+
+@pytest.fixture
+def fresh_python(tmp_path):
+    """Run Python with these arguments in a process of its own, which must end well, and return what it printed."""
+
+    def run(*arguments):
+        folders = {"XDG_DATA_HOME": str(tmp_path), "NAPARI_CONFIG": str(tmp_path / "napari.yaml")}
+        done = subprocess.run(
+            [sys.executable, *arguments], env=os.environ | folders, capture_output=True, text=True, timeout=400
+        )
+        assert done.returncode == 0, done.stderr
+        assert "Traceback" not in done.stderr
+        return done.stdout
+
+    return run
 
 
 @pytest.fixture

@@ -1,7 +1,9 @@
 """Run by test_end_to_end.py: launch on a scan, train the autoencoder twice, and close the window during a third run."""
 
+import gc
 import json
 import sys
+import threading
 from pathlib import Path
 
 import napari
@@ -20,6 +22,7 @@ def script():
     session = panel.session
     yield
     found["keras on opening"] = sorted({"keras", "tensorflow"} & sys.modules.keys())
+    found["tuned"] = gc.get_freeze_count() > 0
     work, step = session.work, panel.steps[StepName.RESTORE]
     work.marking.load_mask(np.load(sys.argv[2]))
     work.method, work.settings = "autoencoder", {"autoencoder": {"steps": 20}}
@@ -32,7 +35,14 @@ def script():
     work.settings = {"autoencoder": {"steps": 100_000}}
     step.start.click()
     found["running at close"] = session.jobs.running(Job.RESTORING)
+    session.jobs.run(Job.SAVING_WORK, save, lasting=True)
+    app.aboutToQuit.connect(quitting.set)
     session.window.close()
+
+
+def save(progress):
+    """Still under way when the window closes. `quitting` is set by the last of those who hear that Qt quits."""
+    found["saved before quitting"] = not quitting.wait(1)
 
 
 def advance():
@@ -41,7 +51,7 @@ def advance():
         next(steps, None)
 
 
-found, steps = {"runs": []}, script()
+found, steps, quitting = {"runs": []}, script(), threading.Event()
 sys.excepthook = lambda kind, error, trace: sys.exit(repr(error))
 app = QApplication([])
 timer = QTimer(interval=50, timeout=advance)

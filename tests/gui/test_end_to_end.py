@@ -1,7 +1,4 @@
 import json
-import os
-import subprocess
-import sys
 from functools import partial
 from pathlib import Path
 
@@ -59,22 +56,14 @@ def test_five_clicks_and_some_strokes_restore_the_sample(user, monkeypatch):
     assert not np.array_equal(layers.get("restored").data, layers.get("colour").data)
 
 
-def test_a_fresh_process_opens_without_tensorflow_trains_twice_and_closes_during_a_job(scan, stains, tmp_path):
+def test_a_fresh_process_opens_without_tensorflow_trains_twice_and_closes_during_a_job(
+    fresh_python, scan, stains, tmp_path
+):
     np.save(tmp_path / "mask.npy", stains)
     script, header = Path(__file__).with_name("fresh_process.py"), write_envi(tmp_path / "scroll.hdr", scan)
-    folders = {"XDG_DATA_HOME": str(tmp_path), "NAPARI_CONFIG": str(tmp_path / "napari.yaml")}
-    done = subprocess.run(
-        [sys.executable, script, header, tmp_path / "mask.npy"],
-        env=os.environ | folders,
-        capture_output=True,
-        text=True,
-        timeout=400,
-        check=False,
-    )
-    assert done.returncode == 0, done.stderr
-    assert "Traceback" not in done.stderr
+    printed = fresh_python(script, header, tmp_path / "mask.npy")
     expected = {"keras on opening": [], "runs": [[True, True, ""]] * 2, "running at close": True}
-    assert json.loads(done.stdout.splitlines()[-1]) == expected
+    assert json.loads(printed.splitlines()[-1]) == expected | {"tuned": True, "saved before quitting": True}
 
 
 REPORT_WHAT_OPENS = """
@@ -97,8 +86,5 @@ main()
 """
 
 
-def test_the_readmes_command_opens_the_sample(tmp_path):
-    folders = {"XDG_DATA_HOME": str(tmp_path), "NAPARI_CONFIG": str(tmp_path / "napari.yaml")}
-    command = [sys.executable, "-c", REPORT_WHAT_OPENS, "open", "--sample"]
-    done = subprocess.run(command, env=os.environ | folders, capture_output=True, text=True, timeout=400, check=True)
-    assert done.stdout.strip() == "(400, 400, 370)"
+def test_the_readmes_command_opens_the_sample(fresh_python):
+    assert fresh_python("-c", REPORT_WHAT_OPENS, "open", "--sample").strip() == "(400, 400, 370)"

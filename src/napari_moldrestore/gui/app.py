@@ -7,6 +7,7 @@ from qtpy.QtCore import Qt
 from qtpy.QtWidgets import QDockWidget
 
 from .dock import Panel
+from .session import session_for
 
 PLUGIN, DOCK = "napari-moldrestore", "Mold restoration"
 LAYER_LIST_WIDTH = 300
@@ -23,9 +24,10 @@ def open_dock(viewer: napari.Viewer) -> Panel:
 
 
 def open_window() -> Panel:
-    """A window of our own, for people who have never used napari."""
-    panel = open_dock(napari.Viewer(title=DOCK))
-    window = panel.session.window
+    """A window of our own, for people who have never used napari. It takes the whole process for its own too."""
+    viewer = napari.Viewer(title=DOCK)
+    window = session_for(viewer, own_process=True).window
+    panel = open_dock(viewer)
     # The dock has every control that the work needs. The Window menu brings these back.
     window.findChild(QDockWidget, "layer controls").hide()
     layer_list = window.findChild(QDockWidget, "layer list")

@@ -99,7 +99,7 @@ class Panel(QWidget):
         session.viewer.events.theme.connect(self._dress)
         self._dress()
         session.opened.emit(session.work) if session.work else self._unfold()  # A script may have opened a scan.
-        warm_up(session.jobs, session.comparison.captions.rehearse)
+        warm_up(session.jobs, session.comparison.captions.rehearse, own_process=session.own_process)
 
     def open_path(self, path: Path) -> None:
         """A scan of any kind, or saved work."""

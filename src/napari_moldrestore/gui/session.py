@@ -2,7 +2,6 @@
 
 import atexit
 import ctypes
-import gc
 import platform
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,7 +10,7 @@ from typing import Any
 
 from napari import Viewer
 from psygnal import Signal
-from qtpy.QtCore import QEvent, QObject, QThreadPool
+from qtpy.QtCore import QEvent, QObject
 from qtpy.QtOpenGLWidgets import QOpenGLWidget
 from qtpy.QtWidgets import QApplication, QWidget
 
@@ -26,18 +25,38 @@ from .canvas.pictures import Pictures
 from .canvas.placement import Placement
 from .canvas.workarounds import patch_canvas
 from .jobs.names import Job
-from .jobs.runner import Runner, explain
+from .jobs.runner import Runner, explain, wait_for_threads
 from .saving import Move, Saving
 
 _sessions: dict[Viewer, "Session"] = {}
 
 
-def session_for(viewer: Viewer) -> "Session":
-    """The viewer's one session. It lasts until the window closes, whatever happens to the dock."""
-    viewer = getattr(viewer, "__wrapped__", viewer)  # napari hands each dock a new proxy.
+def session_for(viewer: Viewer, *, own_process: bool = False) -> "Session":
+    """The viewer's one session. It lasts until the window closes, whatever happens to the dock.
+
+    `own_process` counts only in the call that starts the session.
+    """
+    viewer = _unwrapped(viewer)
     if viewer not in _sessions:
-        _sessions[viewer] = Session(viewer)
+        _sessions[viewer] = Session(viewer, own_process=own_process)
     return _sessions[viewer]
+
+
+def existing_session(viewer: Viewer) -> "Session | None":
+    """None if the dock was never opened in this viewer. Starting a session would change its canvas."""
+    return _sessions.get(_unwrapped(viewer))
+
+
+def _unwrapped(viewer: Viewer) -> Viewer:
+    """napari hands each dock a new proxy."""
+    return getattr(viewer, "__wrapped__", viewer)
+
+
+def _quit() -> None:
+    """A save or an export is finished now, while Python can still start the threads that it needs."""
+    for session in list(_sessions.values()):
+        session.close()
+    wait_for_threads()
 
 
 @atexit.register
@@ -45,7 +64,7 @@ def _end_jobs() -> None:
     """A script can end without Qt's `aboutToQuit`. A worker that outlived Qt would abort the process."""
     for session in _sessions.values():
         session.jobs.close()
-    QThreadPool.globalInstance().waitForDone()
+    wait_for_threads()
 
 
 def _return_memory(progress: Progress) -> None:
@@ -79,7 +98,7 @@ class Session(QObject):
     closed = Signal()
     """The window is closing, and the session with it."""
 
-    def __init__(self, viewer: Viewer) -> None:
+    def __init__(self, viewer: Viewer, *, own_process: bool = False) -> None:
         super().__init__()
         self.work: Work | None = None
         """See `leaving` and `opened`."""
@@ -94,6 +113,8 @@ class Session(QObject):
         self.dock_shown = False
         """See `dock_toggled`."""
 
+        self.own_process = own_process
+        """Whether `moldrestore` started this process. Otherwise we are a guest in it, and tune nothing."""
         self.viewer = viewer
         self.window: QWidget = viewer.window.main_menu.window()
         self.canvas: QOpenGLWidget = self.window.findChild(QOpenGLWidget)
@@ -107,7 +128,7 @@ class Session(QObject):
         self.jobs.switched.connect(self._job_switched)
         self.window.installEventFilter(self)
         patch_canvas(viewer, self.canvas)
-        QApplication.instance().aboutToQuit.connect(self.close)
+        QApplication.instance().aboutToQuit.connect(_quit)
 
     def open(self, cube: Cube) -> None:
         """Start new work on a scan."""
@@ -172,7 +193,6 @@ class Session(QObject):
             self.layers.close()
             self.placement.close()
             self.comparison.curtain.deleteLater()
-            gc.unfreeze()  # See warm_up.
 
     def eventFilter(self, watched: Any, event: Any) -> bool:
         if event.type() == QEvent.Type.Close and _sessions.get(self.viewer) is self and not self.saving.may_leave():

@@ -16,8 +16,9 @@ from ..progress import SILENT, Progress
 from ..project.export.recipe import save_restoration
 from .canvas.layers import ROLE
 from .jobs.names import Job
+from .jobs.runner import Runner
 from .recognising import band_axes, wavelengths_in
-from .session import Session, session_for
+from .session import Session, existing_session
 
 
 def write_scan(path: str, data: Any, meta: dict[str, Any]) -> list[str]:
@@ -51,20 +52,21 @@ def write_map(path: str, data: Any, meta: dict[str, Any]) -> list[str]:
 
 def _session() -> Session | None:
     viewer = napari.current_viewer()
-    return None if viewer is None else session_for(viewer)
+    return None if viewer is None else existing_session(viewer)
 
 
 def _written(header: Path, write: Callable[[Progress], object]) -> list[str]:
     """napari expects the files on return, so this waits for the job while the window goes on working."""
-    files = output_pair(header)
-    if (session := _session()) is None:
+    files, session = output_pair(header), _session()
+    if napari.current_viewer() is None:
         write(SILENT)
         return list(map(str, files))
-    if session.work:
+    if session and session.work:
         refuse_source(session.work.cube, *files)
     outcome: list[object] = []
-    session.jobs.run(Job.SAVING_LAYER, write, outcome.append, on_error=outcome.append)
-    session.jobs.wait_for(Job.SAVING_LAYER)
+    jobs = session.jobs if session else Runner()
+    jobs.run(Job.SAVING_LAYER, write, outcome.append, on_error=outcome.append)
+    jobs.wait_for(Job.SAVING_LAYER)
     if not outcome:
         raise Cancelled("Saving was cancelled.")
     if isinstance(outcome[0], Exception):

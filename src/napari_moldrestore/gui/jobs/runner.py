@@ -4,7 +4,7 @@ import logging
 import time
 from collections.abc import Callable, Generator
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import cache, partial
 from typing import Any
 
 from napari.qt.threading import FunctionWorker
@@ -16,12 +16,26 @@ from .gui_queue import GuiQueue
 from .names import Job
 
 THREADS = 16
-"""Qt gives workers one thread a core, so on a small laptop two long jobs would hold up every quick one."""
+"""With one thread a core, as in Qt's own pool, two long jobs on a small laptop would hold up every quick one."""
 REDRAW_SECONDS = 0.15
 """Each move of the progress bar repaints the window, which takes processor time from the job."""
 
 Key = tuple[Job, str]
 """A kind of job, and what it is about."""
+
+
+@cache
+def _pool() -> QThreadPool:
+    """Qt's global pool belongs to napari and the other plugins. Ours outlives each runner, as a lasting job may."""
+    pool = QThreadPool()
+    pool.setMaxThreadCount(max(THREADS, pool.maxThreadCount()))
+    return pool
+
+
+def wait_for_threads() -> None:
+    """Block until the jobs of every runner have ended."""
+    if _pool.cache_info().currsize:
+        _pool().waitForDone()
 
 
 def explain(error: Exception) -> str:
@@ -76,8 +90,6 @@ class Runner(QObject):
         self._closed = False
         self.gui_queue = GuiQueue(self.failed.emit)
         self._posted.connect(self._call, Qt.ConnectionType.QueuedConnection)
-        pool = QThreadPool.globalInstance()
-        pool.setMaxThreadCount(max(THREADS, pool.maxThreadCount()))
 
     def run(
         self,
@@ -164,8 +176,7 @@ class Runner(QObject):
     def _start(self, key: Key) -> None:
         if key in self._waiting and not self._running.keys() & {key, (Job.GETTING_READY, "")}:
             self._running[key] = self._waiting.pop(key)
-            # napari waits for this pool when it quits. The worker's own `start` would join it a moment too late.
-            QThreadPool.globalInstance().start(FunctionWorker(self._work, self._running[key]))
+            _pool().start(FunctionWorker(self._work, self._running[key]))
 
     def _work(self, request: Request) -> None:
         """The worker's thread. No error may leave it: napari would take a RuntimeError for a closed window."""

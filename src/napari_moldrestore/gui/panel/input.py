@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
+from napari import Viewer
 from qtpy.QtCore import QEvent, QObject
 from qtpy.QtWidgets import QAbstractButton, QAbstractSlider, QComboBox
 
@@ -15,14 +16,41 @@ from ..step import Step
 NO_TYPING = (QAbstractButton, QAbstractSlider, QComboBox)
 
 
+class BorrowedKeys:
+    """Keys of the viewer that a step holds for a while, and what the user had bound to them."""
+
+    def __init__(self, viewer: Viewer) -> None:
+        self._viewer = viewer
+        self._held: dict[str, tuple[Any, Any]] = {}
+        """For each key, our binding and the one that it displaced."""
+
+    def borrow(self, keys: dict[str, Callable[[], Any]]) -> None:
+        for key, action in keys.items():
+            ours = _for_napari(action)
+            self._held[key] = ours, self._swap(key, ours)
+
+    def give_back(self) -> None:
+        while self._held:
+            key, (ours, theirs) = self._held.popitem()
+            if (latest := self._swap(key, theirs)) is not ours:  # The user has bound it anew meanwhile.
+                self._swap(key, latest)
+
+    def _swap(self, key: str, binding: Any) -> Any:
+        """Return the binding that was displaced, or None."""
+        return self._viewer.bind_key(key, binding, overwrite=True)
+
+
 class CanvasInput(QObject):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self._session = session
         self.step: Step | None = None
+        self._keys = BorrowedKeys(session.viewer)
         session.viewer.mouse_move_callbacks.append(self._move)
         session.viewer.mouse_drag_callbacks.append(self._press)
         session.canvas.installEventFilter(self)
+        session.dock_toggled.connect(self._bind_keys)
+        session.closed.connect(self._close)
 
     def eventFilter(self, canvas: Any, event: Any) -> bool:
         """The keys follow the mouse onto the picture, except from a text. A button would take Space for a click."""
@@ -31,17 +59,24 @@ class CanvasInput(QObject):
         return False
 
     def hand_to(self, step: Step | None) -> None:
-        viewer = self._session.viewer
         if self.step is not None:
-            for key in self.step.keys:
-                viewer.bind_key(key, None, overwrite=True)
             self._session.layers.release_mouse()
             self.step.deactivated()
         self.step = step
+        self._bind_keys()
         if step is not None:
-            for key, action in step.keys.items():
-                viewer.bind_key(key, _for_napari(action), overwrite=True)
             step.activated()
+
+    def _bind_keys(self) -> None:
+        self._keys.give_back()
+        if self.step is not None and self._session.dock_shown:
+            self._keys.borrow(self.step.keys)
+
+    def _close(self) -> None:
+        self.step = None
+        self._keys.give_back()
+        self._session.viewer.mouse_move_callbacks.remove(self._move)
+        self._session.viewer.mouse_drag_callbacks.remove(self._press)
 
     def _pixel(self, event: Any) -> tuple[int, int] | None:
         if self._session.work is None:
