@@ -5,13 +5,13 @@ import os
 import random
 import weakref
 from dataclasses import replace
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
 from qtpy.QtWidgets import QAbstractButton, QApplication
 
 from napari_moldrestore.cube import Cube
+from napari_moldrestore.evaluation.simulate import Simulation
 from napari_moldrestore.gui.canvas.captions import MEASURED, RESTORED, TRUTH
 from napari_moldrestore.gui.canvas.layers import role_of
 from napari_moldrestore.gui.widgets import dialogs
@@ -55,9 +55,10 @@ class Monkey:
 
     def other_scan(self):
         window = slice(self.random.randrange(8), None), slice(self.random.randrange(8), None)
-        cube = self.scan.crop(window)
-        self.session.adopt(Work(cube, truth=SimpleNamespace(clean=self.scan.crop(window))))
-        self.session.work.marking.load_mask(self.stains[window])
+        cube, mask = self.scan.crop(window), self.stains[window]
+        truth = Simulation(self.scan.crop(window), cube, mask, mask.astype("f4"), mask.astype("u1"), ("brown",))
+        self.session.adopt(Work(cube, truth=truth))
+        self.session.work.marking.load_mask(mask)
         self.session.work.method = self.random.choice(["see-through", "telea", "telea"])
 
     def unfold(self):
