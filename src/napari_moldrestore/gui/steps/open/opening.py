@@ -42,7 +42,7 @@ class Opening:
         if self._origin and self._origin[0] is cube:
             return self._origin[1]
         if cube.source and is_sample(cube) and "detail" in cube.source.options:  # From saved work.
-            made = arguments_of(cube.source.options)
+            made: dict[str, Any] = arguments_of(cube.source.options)
             return Origin(lambda: make_sample(**made).moldy, {"detail": cube.source.options["detail"]})
         return Origin.of(cube)
 
