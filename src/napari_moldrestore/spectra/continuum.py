@@ -6,20 +6,17 @@ from numpy.typing import ArrayLike
 
 def continuum(spectrum: ArrayLike, nm: ArrayLike) -> np.ndarray:
     """The upper convex hull of one spectrum, whose wavelengths may come in any order. NaN stays out, and stays NaN."""
+    from spectral import spectral_continuum  # Slow to import, and most plots need no continuum.
+
     spectrum, nm = np.asarray(spectrum, float), np.asarray(nm, float)
     known = np.isfinite(spectrum)
-    hull: list[tuple[float, float]] = []
-    for at, value in sorted(zip(nm[known].tolist(), spectrum[known].clip(0).tolist(), strict=True)):
-        if hull and hull[-1][0] == at:
-            hull.pop()
-        while len(hull) > 1:
-            (first_at, first), (last_at, last) = hull[-2:]
-            if (last - first) * (at - first_at) > (value - first) * (last_at - first_at):
-                break
-            hull.pop()
-        hull.append((at, value))
-    corners = np.transpose(hull or [(0, np.nan)])
-    return np.where(known, np.interp(nm, corners[0], corners[1]), np.nan)
+    # spectral needs finite floats at wavelengths that strictly ascend. Of a repeated one, the highest counts.
+    distinct, which = np.unique(nm[known], return_inverse=True)
+    highest = np.zeros(len(distinct))
+    np.maximum.at(highest, which, spectrum[known])
+    hull = np.full(len(nm), np.nan)
+    hull[known] = (spectral_continuum(highest, distinct) if len(distinct) > 2 else highest)[which]
+    return hull
 
 
 def remove_continuum(spectrum: ArrayLike, nm: ArrayLike) -> np.ndarray:
