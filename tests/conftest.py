@@ -14,6 +14,13 @@ def pytest_collection_modifyitems(items):
             item.add_marker(pytest.mark.xdist_group("screen"))
 
 
+@pytest.fixture(autouse=True)
+def user_data(monkeypatch, tmp_path):
+    """Keeps every test, and any process that it starts, away from the developer's own autosaved work."""
+    monkeypatch.setenv("MOLDRESTORE_DATA_HOME", str(tmp_path / "user data"))
+    return tmp_path / "user data"
+
+
 @pytest.fixture
 def moldrestore():
     """Run the installed command, and by default require that it succeeds."""

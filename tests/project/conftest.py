@@ -13,12 +13,6 @@ from napari_moldrestore.sample import make_sample
 from napari_moldrestore.spectra.regions import Region
 
 
-@pytest.fixture(autouse=True)
-def user_data(monkeypatch, tmp_path):
-    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "user data"))
-    return tmp_path / "user data"
-
-
 @pytest.fixture(scope="session")
 def sample():
     return make_sample(size=64, bands=25)

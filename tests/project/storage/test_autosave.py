@@ -6,13 +6,14 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from platformdirs import user_data_path
 
 from napari_moldrestore.detection.labels import ADDED
 from napari_moldrestore.formats.envi.reading import RESTORED
 from napari_moldrestore.formats.envi.writing import write_envi
 from napari_moldrestore.formats.opening import adjusted, open_cube
 from napari_moldrestore.formats.origin import adopt_array
-from napari_moldrestore.project.storage.autosave import Autosave
+from napari_moldrestore.project.storage.autosave import Autosave, autosave_folder
 from napari_moldrestore.project.storage.recovery import autosaved, recover, tidy
 from napari_moldrestore.project.work import Work
 from napari_moldrestore.sample import make_sample
@@ -160,3 +161,9 @@ def test_tidying_drops_old_results_but_never_handwork(work, user_data):
         os.utime(path, (time.time() - 400 * 86400,) * 2)
     tidy()
     assert [path.suffix for path in user_data.rglob("*.*")] == [".moldwork"]
+
+
+def test_the_folder_is_the_systems_own_unless_another_is_named(user_data, monkeypatch):
+    assert autosave_folder() == user_data / "autosave"
+    monkeypatch.setenv("MOLDRESTORE_DATA_HOME", "")
+    assert autosave_folder() == user_data_path("napari-moldrestore", appauthor=False) / "autosave"

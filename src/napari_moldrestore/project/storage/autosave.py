@@ -4,6 +4,7 @@ Each stretch of work on a scan has a file of its own, so it never overwrites wor
 The result lies in a second file, because it is large and seldom changes.
 """
 
+import os
 import secrets
 import threading
 from collections import deque
@@ -145,7 +146,8 @@ def _delete(handwork: Path) -> None:
 
 
 def autosave_folder() -> Path:
-    return user_data_path("napari-moldrestore", appauthor=False) / "autosave"
+    chosen = os.environ.get("MOLDRESTORE_DATA_HOME")
+    return (Path(chosen) if chosen else user_data_path("napari-moldrestore", appauthor=False)) / "autosave"
 
 
 class _Writer:
