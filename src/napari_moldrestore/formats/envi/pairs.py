@@ -24,11 +24,6 @@ def scan_name(path: Path) -> str:
     return path.stem if path.suffix.lower() in DATA_SUFFIXES else path.name
 
 
-def full_path(path: Path) -> Path:
-    """Through linked folders. A linked header keeps its own place, since its data lies beside the link."""
-    return path.parent.resolve() / path.name
-
-
 def visible_files(folder: Path) -> list[Path]:
     """A folder's files, without hidden ones such as those that macOS leaves on shared drives."""
     return sorted(path for path in folder.iterdir() if not path.name.startswith(".") and path.is_file())

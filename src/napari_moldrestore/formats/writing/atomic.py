@@ -11,6 +11,7 @@ from itertools import count
 from pathlib import Path
 
 from ...errors import MoldRestoreError
+from ..paths import resolved
 
 
 @contextmanager
@@ -57,7 +58,7 @@ def refuse_occupied(folder: Path) -> None:
 @contextmanager
 def new_folder(folder: Path) -> Iterator[Path]:
     """A neighbour that takes the folder's name once it is complete."""
-    folder = folder.resolve()
+    folder = resolved(folder)
     draft = folder.with_name(f"{folder.name} (unfinished {secrets.token_hex(3)})")
     try:
         refuse_occupied(folder)

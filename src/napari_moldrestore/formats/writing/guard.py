@@ -5,7 +5,7 @@ from pathlib import Path
 
 from ...cube import Cube
 from ...errors import MoldRestoreError
-from ..envi.pairs import DATA_SUFFIXES, data_files_of, full_path, header_of, scan_name
+from ..envi.pairs import DATA_SUFFIXES, data_files_of, header_of, scan_name
 from ..envi.reading import RESTORED, SIMULATED
 from .atomic import recover
 from .seal import is_sealed, is_signed, refuse_foreign
@@ -68,7 +68,7 @@ def refuse_inputs(inputs: Collection[Path], *paths: Path) -> None:
 def _identities(path: Path) -> set[object]:
     """What two names for one file have in common, through links and on drives that ignore case."""
     found: set[object] = set()
-    for spelling in (full_path(path), path.resolve()):
+    for spelling in (path.parent.resolve() / path.name, path.resolve()):
         found.add(str(spelling.parent / scan_name(spelling)).casefold())
     if path.is_file() and (status := path.stat()).st_ino:
         found.add((status.st_dev, status.st_ino))

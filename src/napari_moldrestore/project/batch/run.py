@@ -10,9 +10,9 @@ import numpy as np
 
 from ...cube import Cube
 from ...errors import Cancelled, MoldRestoreError
-from ...formats.envi.pairs import full_path
 from ...formats.masks.files import read_mask
 from ...formats.opening import open_cube
+from ...formats.paths import full_path, resolved
 from ...progress import SILENT, Progress
 from ...restoration.registry import DEFAULT_METHOD, method_named
 from ...settings import make_settings
@@ -137,7 +137,7 @@ def _is_done(out: Outputs, cube: Cube, mask: np.ndarray, method: str, settings: 
         recipe = read_recipe(out.recipe)
     except MoldRestoreError:
         return False
-    in_place = _lies_where_it_did(recipe, cube, out.recipe.parent.resolve())
+    in_place = _lies_where_it_did(recipe, cube, resolved(out.recipe.parent))
     untouched = in_place and _is_untouched(recipe, cube, out.recipe.stat().st_mtime)
     if not untouched and checksums(cube) != recipe.source.checksums:
         if cube.source and not in_place:

@@ -10,9 +10,10 @@ from typing import TYPE_CHECKING, Any, Literal
 
 from ...cube import Cube
 from ...errors import Cancelled, MoldRestoreError
-from ...formats.envi.pairs import full_path, visible_files
+from ...formats.envi.pairs import visible_files
 from ...formats.envi.writing import write_envi
 from ...formats.opening import adjusted, open_cube
+from ...formats.paths import full_path, is_on_network, resolved
 from ...formats.reopening import NOT_CALIBRATED, reopen
 from ...formats.writing.guard import is_sealed_header
 from ...progress import SILENT, Progress
@@ -57,7 +58,7 @@ def link_to(cube: Cube, folder: Path, found: Checksums, *, to_send: bool = False
     options = dict(cube.source.options) if cube.source else {}
     if cube.source is None or not has_files(cube):
         return Link("sample" if is_sample(cube) else "layer", cube.name, None, None, options, found)
-    path, folder = full_path(cube.source.path), folder.resolve()
+    path, folder = full_path(cube.source.path), resolved(folder)
     if to_send:
         for name, text in references_in(options).items():
             options[name] = veiled(full_path(Path(os.path.normpath(cube.source.path.parent / text))), path.parent)
@@ -118,7 +119,7 @@ def find_scan(
 
 def places_of(link: Link, holder: Path) -> list[Path]:
     """Where the scan may be: moved along with the link, left where it was, or put next to the link."""
-    return _places([text for text in (link.path, link.absolute_path) if text], holder.absolute().parent.resolve())
+    return _places([text for text in (link.path, link.absolute_path) if text], resolved(holder.absolute().parent))
 
 
 def references_in(options: Mapping[str, Any]) -> dict[str, str]:
@@ -139,7 +140,7 @@ def _as_it_was(path: Path, options: dict[str, Any], saved: Checksums, progress: 
 
 def _places(texts: list[str], folder: Path) -> list[Path]:
     # Windows logs in to any server that a path names, so the user must choose such a scan, and not a file.
-    local = [text for text in texts if not PureWindowsPath(text).drive.startswith("\\\\")]
+    local = [text for text in texts if not is_on_network(text)]
     names = [PureWindowsPath(text).name for text in texts]
     return list(dict.fromkeys(path for text in (*local, *names) if text for path in unveiled(text, folder)))
 

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from ...cube import Cube
 from ...errors import MoldRestoreError
-from ...formats.envi.pairs import full_path
+from ...formats.paths import full_path
 from ...progress import SILENT, Progress
 from ..detail import to_whole
 from ..work import Work
