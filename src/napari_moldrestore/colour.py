@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
-from .cube import Cube
+from .cube import Cube, refuse_plain_array
 from .errors import MoldRestoreError
 from .progress import SILENT, Progress
 from .tiling import EVERYTHING, Window, tiles
@@ -38,6 +38,7 @@ def render(
 
     Under any illuminant white stays white, as it does for an eye that has adapted (Bradford transform).
     """
+    refuse_plain_array(cube)
     if view not in VIEWS:
         raise MoldRestoreError(f"There is no view '{view}'. Choose from: {', '.join(VIEWS)}.")
     if view == TRUE_COLOUR and has_visible(cube):

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, Literal, NamedTuple, Self
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, DTypeLike
 
 from .errors import MoldRestoreError
 from .progress import SILENT, Progress
@@ -15,6 +15,10 @@ from .tiling import EVERYTHING, Window, tiles
 
 BLOCK_VALUES = 2**21
 """Numbers read at a time when streaming: few enough to stay in the processor's cache."""
+NOT_A_CUBE = (
+    "A scan must be a Cube, which knows its wavelengths. Wrap a (rows, columns, bands) array with "
+    "Cube.from_array(array, wavelengths), or open a file with open_cube(path)."
+)
 
 
 class Picture(NamedTuple):
@@ -113,7 +117,12 @@ class Cube:
         gain: ArrayLike = 1.0,
         offset: ArrayLike = 0.0,
         good: ArrayLike = True,
-        **others: Any,
+        white: float = 1.0,
+        no_data: float | None = None,
+        quantity: Literal["radiance", "reflectance"] | None = None,
+        name: str = "Scan",
+        notes: tuple[str, ...] = (),
+        source: Source | None = None,
     ) -> Self:
         """Wrap a (rows, columns, bands) array without reading it. Per-band arguments are in the array's order."""
         nm = np.asarray(wavelengths, float)
@@ -124,7 +133,15 @@ class Cube:
         order = np.argsort(nm, kind="stable")
         gain, offset, _ = np.broadcast_arrays(np.asarray(gain, float), np.asarray(offset, float), nm[None])
         good = np.broadcast_to(np.asarray(good, bool), nm.shape)
-        return cls(stored, nm[order], order, good[order], gain, offset, **others)
+        return cls(
+            stored, nm[order], order, good[order], gain, offset, white, no_data, name, notes, source, quantity=quantity
+        )
+
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> np.ndarray:
+        """All of its reflectance, read into memory."""
+        if copy is False:
+            raise ValueError("A cube's reflectance is computed from its stored numbers, so it is always a copy.")
+        return np.asarray(self.read(), dtype)
 
     @property
     def shape(self) -> tuple[int, int, int]:
@@ -286,8 +303,16 @@ def describe(cube: Cube) -> str:
     return f"{columns} wide x {rows} high, {bands} band{'s' * (bands > 1)}, {first:.0f}-{last:.0f} nm"
 
 
+def refuse_plain_array(cube: object) -> None:
+    """Raise for anything but a `Cube`."""
+    if not isinstance(cube, Cube):
+        raise MoldRestoreError(NOT_A_CUBE)
+
+
 def of_size(picture: ArrayLike, size: tuple[int, int], what: str = "mask") -> np.ndarray:
     """A mask or another map as an array, if it has a scan's rows and columns."""
+    if np.isscalar(size):  # The `size` of a plain array that was given for the scan.
+        raise MoldRestoreError(NOT_A_CUBE)
     picture = np.asarray(picture)
     if picture.shape != size:
         found, wanted = (" x ".join(map(str, shape)) for shape in (picture.shape, size))

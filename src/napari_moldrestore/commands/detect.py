@@ -1,6 +1,5 @@
 """The command that finds mold from scribbles."""
 
-from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
 
@@ -37,6 +36,14 @@ def detect(
         marks = read_scribbles(scribbles, cube.size)
         if reason := why_too_few(marks):
             raise MoldRestoreError(f"{scribbles}: {reason} Mold is 1, and clean paint is 2.")
-        mask = run.detect(cube, marks, progress=progress, **asdict(chosen))
+        mask = run.detect(
+            cube,
+            marks,
+            chosen.method,
+            sensitivity=chosen.sensitivity,
+            grow=chosen.grow,
+            smallest_spot=chosen.smallest_spot,
+            progress=progress,
+        )
     write_mask(output, mask)
     print(f"{output}: {describe_mask(mask)}")

@@ -2,12 +2,11 @@
 
 import threading
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..cube import Cube
+from ..cube import Cube, refuse_plain_array
 from ..errors import MoldRestoreError
 from ..progress import SILENT, Progress
 from ..tiling import THREADS, Window, in_parallel, tiles
@@ -23,16 +22,19 @@ def detect(
     scribbles: ArrayLike,
     method: str = MaskSettings.method,
     *,
+    sensitivity: int = MaskSettings.sensitivity,
+    grow: int = MaskSettings.grow,
+    smallest_spot: int = MaskSettings.smallest_spot,
     progress: Progress = SILENT,
-    **settings: Any,
 ) -> np.ndarray:
     """The boolean mask of the mold, from scribbles of 1 on mold and 2 on clean paint.
 
     The method is "adaptive" or "forest". Further keywords are `sensitivity`, `grow` and `smallest_spot`.
     """
+    refuse_plain_array(cube)
     marking = Marking(cube.size)
     marking.load_scribbles(scribbles)
-    marking.adjust(method=method, **settings)
+    marking.adjust(method=method, sensitivity=sensitivity, grow=grow, smallest_spot=smallest_spot)
     marking.set_prediction(Detector(cube).predict(marking.scribbles, method, progress=progress))
     return marking.mask.copy()
 

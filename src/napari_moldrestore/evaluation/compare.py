@@ -74,9 +74,22 @@ class Comparison:
         return picture[grown(np.s_[row : row + 1, column : column + 1], margin, picture.shape)[0]]
 
 
-def compare(cube: Cube, mask: ArrayLike, methods: Iterable[str | Trial] = tuple(TRIALS), **options: Any) -> Comparison:
+def compare(
+    cube: Cube,
+    mask: ArrayLike,
+    methods: Iterable[str | Trial] = tuple(TRIALS),
+    *,
+    truth: Cube | None = None,
+    avoid: np.ndarray | None = None,
+    pigments: PigmentSplit | None = None,
+    split_nm: float = CommonSettings.split_nm,
+    progress: Progress = SILENT,
+) -> Comparison:
     """The finished comparison. The keywords are those of `comparing`."""
-    return deque(comparing(cube, mask, methods, **options), maxlen=1)[0]
+    stages = comparing(
+        cube, mask, methods, truth=truth, avoid=avoid, pigments=pigments, split_nm=split_nm, progress=progress
+    )
+    return deque(stages, maxlen=1)[0]
 
 
 def comparing(

@@ -6,12 +6,12 @@ detects or restores, or a good score would prove nothing.
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..cube import Cube, of_size
+from ..cube import Cube, of_size, refuse_plain_array
 from ..errors import MoldRestoreError
 from ..formats.scratch import blank_changes
 from ..progress import SILENT, Progress
@@ -63,14 +63,22 @@ def grow_mold(
     *,
     shapes: ArrayLike | None = None,
     avoid: ArrayLike | None = None,
+    colour: str = MoldSettings.colour,
+    coverage: float = MoldSettings.coverage,
+    spot_px: float = MoldSettings.spot_px,
+    strength: float = MoldSettings.strength,
+    seed: int = MoldSettings.seed,
     progress: Progress = SILENT,
-    **settings: Any,
 ) -> Simulation:
     """Grow mold in random colonies, or in the non-zero `shapes`, but never on `avoid` (real mold, say).
 
     Further keywords are `MoldSettings`. The moldy cube is the scan plus the changed pixels, in its type and scale.
     """
-    chosen = make_settings(MoldSettings, {"kind": kind, **settings})
+    refuse_plain_array(cube)
+    chosen = make_settings(
+        MoldSettings,
+        {"kind": kind, "colour": colour, "coverage": coverage, "spot_px": spot_px, "strength": strength, "seed": seed},
+    )
     rng = np.random.default_rng(chosen.seed)
     allowed = np.ones(cube.size, bool) if avoid is None else of_size(avoid, cube.size) == 0
     if shapes is not None:
@@ -78,8 +86,8 @@ def grow_mold(
     if not allowed.any():
         raise MoldRestoreError("There is nowhere to grow mold. Draw some shapes, or choose a part with clean paint.")
     progress.update(0, "Growing mold")
-    coverage = chosen.coverage if shapes is None else None
-    ground = Ground(allowed, coverage, chosen.spot_px or usual_width(cube), rng, progress)
+    share = chosen.coverage if shapes is None else None
+    ground = Ground(allowed, share, chosen.spot_px or usual_width(cube), rng, progress)
     return lay(cube, KINDS[chosen.kind](ground, chosen.colour), rng, strength=chosen.strength, progress=progress)
 
 

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -42,8 +43,15 @@ def open_cube(
     axes: str | None = None,
     upright: bool = True,
     linearise: bool = True,
+    references: bool = True,
+    white_reference: str | None = None,
+    dark_reference: str | None = None,
+    white_tile: Sequence[int] | None = None,
+    white_reflectance: float = 1.0,
+    white_level: float | None = None,
+    detail: Sequence[int] | None = None,
+    unused: Collection[str] = (),
     progress: Progress = SILENT,
-    **options: Any,
 ) -> Cube:
     """Open an ENVI scan, a camera's folder, a folder of bands, a multi-page TIFF, or a MATLAB, HDF5 or NumPy file.
 
@@ -64,14 +72,23 @@ def open_cube(
     --------
     >>> open_cube("leaf", pictures={"a.tif": 450, "b.tif": 550, "d.tif": 940})  # doctest: +SKIP
     """
-    for name in options.keys() - (adjusted.__kwdefaults__ or {}).keys():
-        raise MoldRestoreError(f"There is no option '{name}' for opening a scan.")
+    adjust = partial(
+        adjusted,
+        references=references,
+        white_reference=white_reference,
+        dark_reference=dark_reference,
+        white_tile=white_tile,
+        white_reflectance=white_reflectance,
+        white_level=white_level,
+        detail=detail,
+        unused=unused,
+    )
     path = Path(os.path.abspath(path))  # noqa: PTH100 (Resolving a link could part a header from its data.)
-    unused, treatment = options.get("unused", ()), Treatment(bool(upright), bool(linearise))
+    treatment = Treatment(bool(upright), bool(linearise))
     try:
         scan = _scan_at(path, pictures)
         if scan.is_dir():
-            return adjusted(read_folder(scan, wavelengths, pictures, treatment, unused, progress), **options)
+            return adjust(read_folder(scan, wavelengths, pictures, treatment, unused, progress))
         if is_tiff(scan):
             cube = read_pages(scan, wavelengths, treatment, unused, progress)
         elif is_container(scan):
@@ -82,7 +99,7 @@ def open_cube(
         if wavelengths is not None:
             listed = {**cube.source.options, "wavelengths": cube.wavelengths[np.argsort(cube.order)].tolist()}
             cube = replace(cube, source=replace(cube.source, options=listed))
-        cube = adjusted(cube, **options)
+        cube = adjust(cube)
         if own := camera_reflectance(scan):
             return noted(cube, f"The camera's own reflectance is in {own.parent.name}/{own.name}, which opens too.")
         return cube

@@ -26,6 +26,8 @@ NOT_CALIBRATED = "It is not calibrated."
 
 def reopen(path: Path, options: Mapping[str, Any], progress: Progress = SILENT) -> Cube:
     """The scan under the options that its `Source` recorded, in this version or the first."""
+    for name in options.keys() - (open_cube.__kwdefaults__ or {}).keys():
+        raise MoldRestoreError(f"There is no option '{name}' for opening a scan.")
     options = {**UNLESS_RECORDED, **options}
     if path.is_dir() and "pictures" not in options and (pictures := _first_table(path, options.get("wavelengths"))):
         options |= {"pictures": pictures, "wavelengths": None}

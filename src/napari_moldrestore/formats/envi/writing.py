@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
-from ...cube import BLOCK_VALUES, Cube
+from ...cube import BLOCK_VALUES, Cube, refuse_plain_array
 from ...errors import MoldRestoreError
 from ...progress import SILENT, Progress
 from ...stamps import state_of
@@ -33,6 +33,7 @@ def write_envi(
     `fields` are added to the header. No header can state a calibration that differs from column to column, so a scan
     calibrated with references is written as float32 reflectance.
     """
+    refuse_plain_array(cube)
     if cube.calibrated_by_element:
         fields = {**display_fields(cube, cube.order), **fields}
         return write_reflectance(header_path, replace(cube, tile=None, white=1.0), fields=fields, progress=progress)

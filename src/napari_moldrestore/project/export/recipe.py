@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from ...cube import Cube
+from ...cube import Cube, refuse_plain_array
 from ...errors import MoldRestoreError
 from ...formats.envi.reading import RESTORED
 from ...formats.envi.writing import write_envi
@@ -92,6 +92,7 @@ def restore_to_file(
     progress: Progress = SILENT,
 ) -> Recipe:
     """`restore`, then `save_restoration`. The outputs are checked first, and the scan is hashed meanwhile."""
+    refuse_plain_array(cube)
     out = out if isinstance(out, Outputs) else Outputs(Path(out))
     out.check(cube)
     chosen = method_named(method)
