@@ -43,6 +43,7 @@ def methods() -> None:
     """List the restoration methods and their settings for --set."""
     import textwrap
 
+    from ..restoration.neural.network import why_no_networks
     from ..restoration.registry import DEFAULT_METHOD, METHODS
 
     for name, method in METHODS.items():
@@ -56,3 +57,5 @@ def methods() -> None:
             line = f"{item.name}={item.default}{allowed}: {item.metadata['help']}"
             print(textwrap.fill(line, 100, initial_indent="    ", subsequent_indent="        "))
         print()
+    if reason := why_no_networks():
+        print(textwrap.fill(reason, 100))

@@ -5,8 +5,9 @@ import hashlib
 import platform
 import sys
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import asdict, dataclass, field
-from importlib.metadata import version
+from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 from typing import Any
 
@@ -164,7 +165,8 @@ def pixels_sha256(cube: Cube, mask: np.ndarray) -> str:
 def _versions(method: str) -> dict[str, str]:
     used = {name: getattr(sys.modules.get(name), "__version__", None) for name in LIBRARIES}
     if method_named(method).is_network:
-        used |= {name: version(name) for name in NETWORK_LIBRARIES}
+        with suppress(PackageNotFoundError):  # Saved work may bring a network's result to a computer without them.
+            used |= {name: version(name) for name in NETWORK_LIBRARIES}
     return {
         "napari-moldrestore": version("napari-moldrestore"),
         "python": platform.python_version(),

@@ -11,6 +11,7 @@ import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass
+from importlib.util import find_spec
 from queue import Empty
 from typing import IO, Any
 
@@ -112,9 +113,21 @@ class Network:
         return self._log.read().decode(errors="replace").strip().rpartition("\n")[2] or "it gave no reason"
 
 
+def why_no_networks() -> str | None:
+    """Why no network can be trained on this computer, if none can."""
+    if find_spec("tensorflow") and find_spec("keras"):
+        return None
+    return (
+        "The autoencoder, the 3D CNN and the U-Net are off, because TensorFlow is not installed. It is not made for "
+        "an Intel Mac or for Windows on Arm. The other methods do not need it."
+    )
+
+
 @contextmanager
 def new_network(progress: Progress) -> Iterator[Network]:
     """Start the process, and end it with the block."""
+    if reason := why_no_networks():
+        raise MoldRestoreError(reason)
     command = [sys.executable, "-P", "-m", f"{__package__}.worker"]  # -P: never import from the scan's folder.
     environment = os.environ | ENVIRONMENT
     with tempfile.TemporaryFile() as log:
