@@ -40,7 +40,7 @@ def test_the_python_examples_run(page, folder):
 
 def test_every_command_has_an_example_that_runs(moldrestore, folder):
     lines = [shlex.split(line, comments=True) for line in examples("docs/commands.md", "sh").splitlines() if line]
-    assert {words[1] for words in lines} == COMMANDS.keys() - {"open"}
+    assert {words[1] for words in lines} == COMMANDS.keys() - {"open", "launcher"}
     for _, *arguments in lines:
         moldrestore(*arguments)
         assert "-o" not in arguments or (folder / arguments[arguments.index("-o") + 1]).exists()

@@ -11,6 +11,7 @@ from .errors import MoldRestoreError
 
 COMMANDS = {
     "open": "files:open_app",
+    "launcher": "launcher:launcher",
     "info": "files:info",
     "convert": "files:convert",
     "detect": "detect:detect",
