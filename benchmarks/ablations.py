@@ -3,13 +3,13 @@
 import argparse
 
 import numpy as np
-from napari_moldrestore.sample.picture import paint_picture
 
 from napari_moldrestore import compare, grow_mold
 from napari_moldrestore.evaluation.compare_tables import Column, Table, summary
 from napari_moldrestore.evaluation.pigments import PigmentSplit
 from napari_moldrestore.evaluation.trials import ABLATED, TRIALS
 from napari_moldrestore.sample import clean_sample
+from napari_moldrestore.sample.picture import paint_picture
 
 METHODS = [trial for name, trial in TRIALS.items() if name != "see-through"]
 

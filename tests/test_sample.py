@@ -5,8 +5,8 @@ from napari_moldrestore import colour, detect
 from napari_moldrestore.detection.labels import MOLD
 from napari_moldrestore.errors import MoldRestoreError
 from napari_moldrestore.evaluation.detection import VISIBLE_DENSITY, imitate_marks, mask_overlap
-from napari_moldrestore.painting.pigments import PIGMENTS, reflectance
 from napari_moldrestore.sample import arguments_of, make_sample
+from napari_moldrestore.sample.pigments import PIGMENTS, reflectance
 
 
 def test_the_default_is_the_papers_size_with_mold_on_every_paint():

@@ -8,16 +8,16 @@ from typing import Any
 import cv2
 import numpy as np
 
-from .cube import Cube, Source
-from .errors import MoldRestoreError
-from .evaluation.damage.colonies import Ground, clouds
-from .evaluation.damage.kinds import KINDS
-from .evaluation.damage.specks import sown
-from .evaluation.damage.substances import TYPICAL
-from .evaluation.simulate import Simulation, grow_mold, lay, usual_width
-from .painting.picture import paint_picture
-from .painting.pigments import PIGMENTS, reflectance
-from .progress import SILENT, Progress
+from ..cube import Cube, Source
+from ..errors import MoldRestoreError
+from ..evaluation.damage.colonies import Ground, clouds
+from ..evaluation.damage.kinds import KINDS
+from ..evaluation.damage.specks import sown
+from ..evaluation.damage.substances import TYPICAL
+from ..evaluation.simulate import Simulation, grow_mold, lay, usual_width
+from ..progress import SILENT, Progress
+from .picture import paint_picture
+from .pigments import PIGMENTS, reflectance
 
 NAME = "Sample painting (synthetic)"
 SCALE = 10_000

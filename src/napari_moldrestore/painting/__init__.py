@@ -1,1 +1,0 @@
-"""The synthetic painting behind the sample: its paints, its brushes and its motifs."""
