@@ -34,9 +34,35 @@ def render(
     dtype: DTypeLike = np.uint8,
     progress: Progress = SILENT,
 ) -> np.ndarray:
-    """A (rows, columns, 3) sRGB picture as uint8 or uint16. The window may have steps. No-data is black.
+    """A picture of a scan, in sRGB.
 
-    Under any illuminant white stays white, as it does for an eye that has adapted (Bradford transform).
+    Parameters
+    ----------
+    cube : Cube
+        The scan, measured or restored.
+    window : (slice, slice)
+        The rows and columns to show. It may have steps.
+    view : {"true-colour", "infrared", "three-bands"}
+        CIE colour, false-colour infrared, or the bands at 650, 540 and 478 nm.
+    illuminant : {"D65", "D50", "A"}
+        The light. White stays white under each, as it does for an eye that has adapted (Bradford transform).
+    dtype : {uint8, uint16}
+        The picture's type. It spans that type's range.
+    progress : Progress
+        Follows the job, and can cancel it.
+
+    Returns
+    -------
+    (rows, columns, 3) ndarray
+        No-data is black.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import napari_moldrestore as mr
+    >>> sample = mr.make_sample(size=64, bands=25)
+    >>> mr.render(sample.moldy, np.s_[::2, :40], view="infrared").shape
+    (32, 40, 3)
     """
     refuse_plain_array(cube)
     if view not in VIEWS:

@@ -78,9 +78,35 @@ class FlatField:
 
 @dataclass(frozen=True, eq=False)
 class Cube:
-    """Reflectance is `(stored * gain + offset) * tile / white`, as float32, with no-data as NaN.
+    """A scan: a lazy (rows, columns, bands) array of reflectance, in ascending wavelength.
 
+    Get one from `open_cube` or `Cube.from_array`. `np.asarray(cube)` reads all of it; `read` and `pixels` read parts.
+
+    Attributes
+    ----------
+    wavelengths : (bands,) ndarray
+        In nm, ascending.
+    good : (bands,) ndarray of bool
+        False for bad bands.
+    notes : tuple of str
+        What was assumed about the file.
+
+    Notes
+    -----
+    Reflectance is `(stored * gain + offset) * tile / white`, as float32, with 1 for white and no-data as NaN.
     `stored`, `gain`, `offset`, `tile` and `flat` are in the file's band order. All else is in ascending wavelength.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import napari_moldrestore as mr
+    >>> cube = mr.make_sample(size=64, bands=25).moldy
+    >>> np.asarray(cube).shape
+    (64, 64, 25)
+    >>> cube.read(np.s_[:20, :30], [cube.band_at(550)]).shape
+    (20, 30, 1)
+    >>> cube.pixels([5, 6], [10, 10]).shape
+    (2, 25)
     """
 
     stored: Any
@@ -117,6 +143,7 @@ class Cube:
         gain: ArrayLike = 1.0,
         offset: ArrayLike = 0.0,
         good: ArrayLike = True,
+        tile: np.ndarray | None = None,
         white: float = 1.0,
         no_data: float | None = None,
         quantity: Literal["radiance", "reflectance"] | None = None,
@@ -124,7 +151,45 @@ class Cube:
         notes: tuple[str, ...] = (),
         source: Source | None = None,
     ) -> Self:
-        """Wrap a (rows, columns, bands) array without reading it. Per-band arguments are in the array's order."""
+        """Wrap an array without reading it. Per-band arguments are in the array's order.
+
+        Parameters
+        ----------
+        stored : (rows, columns, bands) array
+            Any array that is read by slicing: NumPy, a memory map, dask or zarr. It is never written.
+        wavelengths : (bands,) array_like
+            In nm, in any order.
+        gain, offset : float, or (bands,) or (columns, bands) array_like
+            Reflectance is `(stored * gain + offset) * tile / white`.
+        good : bool or (bands,) array_like of bool
+            False for bands that are never evidence, and never changed.
+        tile : (bands,) ndarray, optional
+            Factors from a white tile. Unlike the gain, they are not part of the scale of what is written.
+        white : float
+            The level of white, after the gain and the offset.
+        no_data : float, optional
+            The stored value that means that nothing was measured.
+        quantity : {"radiance", "reflectance"}, optional
+            What the numbers measure, if that is known.
+        name : str
+            For messages and the report.
+        notes : tuple of str
+            What was assumed, in plain sentences.
+        source : Source, optional
+            The files that it was read from.
+
+        Returns
+        -------
+        Cube
+
+        Examples
+        --------
+        >>> import numpy as np
+        >>> import napari_moldrestore as mr
+        >>> cube = mr.Cube.from_array(np.full((2, 3, 2), [750, 250]), [900, 500], white=1000)
+        >>> cube.wavelengths.tolist(), np.asarray(cube)[0, 0].astype(float).round(2).tolist()
+        ([500.0, 900.0], [0.25, 0.75])
+        """
         nm = np.asarray(wavelengths, float)
         if len(stored.shape) != 3 or 0 in stored.shape:
             raise MoldRestoreError(f"A scan needs rows, columns and bands, but this has the shape {stored.shape}.")
@@ -134,7 +199,19 @@ class Cube:
         gain, offset, _ = np.broadcast_arrays(np.asarray(gain, float), np.asarray(offset, float), nm[None])
         good = np.broadcast_to(np.asarray(good, bool), nm.shape)
         return cls(
-            stored, nm[order], order, good[order], gain, offset, white, no_data, name, notes, source, quantity=quantity
+            stored,
+            nm[order],
+            order,
+            good[order],
+            gain,
+            offset,
+            white,
+            no_data,
+            name,
+            notes,
+            source,
+            tile=tile,
+            quantity=quantity,
         )
 
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> np.ndarray:

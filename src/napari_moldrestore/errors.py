@@ -7,7 +7,16 @@ from typing import Any
 class MoldRestoreError(Exception):
     """Says what is wrong, with which file, and what to do about it.
 
-    Not a RuntimeError, which napari's workers swallow.
+    Not a RuntimeError: napari's workers swallow those.
+
+    Examples
+    --------
+    >>> import napari_moldrestore as mr
+    >>> try:
+    ...     mr.open_cube("lost.hdr")
+    ... except mr.MoldRestoreError as error:
+    ...     print(str(error).endswith("lost.hdr does not exist."))
+    True
     """
 
 
@@ -26,4 +35,16 @@ class Undecided(MoldRestoreError):
 
 
 class Cancelled(MoldRestoreError):
-    """The user stopped the job."""
+    """The user stopped the job.
+
+    Examples
+    --------
+    >>> import napari_moldrestore as mr
+    >>> progress = mr.Progress()
+    >>> progress.cancel()
+    >>> try:
+    ...     mr.make_sample(progress=progress)
+    ... except mr.Cancelled as error:
+    ...     print(error)
+    Cancelled.
+    """

@@ -14,7 +14,25 @@ T = TypeVar("T")
 class Progress:
     """Passed to every long job. The callbacks run on the job's thread.
 
-    `on_step` gets the fraction done and what is being done. `on_loss` gets a training curve's name, step and value.
+    Parameters
+    ----------
+    on_step : callable
+        Gets the fraction done, from 0 to 1, and what is being done.
+    on_loss : callable
+        Gets a training curve's name, step and value.
+    cancelled : threading.Event
+        Once it is set, as by `cancel`, the job raises `Cancelled`.
+    start, stop : float
+        The share of a larger job that this one fills. `part` sets them.
+
+    Examples
+    --------
+    >>> import napari_moldrestore as mr
+    >>> fractions = []
+    >>> progress = mr.Progress(on_step=lambda fraction, doing: fractions.append(fraction))
+    >>> sample = mr.make_sample(size=64, bands=25, progress=progress)
+    >>> fractions[0], fractions[-1]
+    (0.0, 1.0)
     """
 
     on_step: Callable[[float, str], object] = lambda fraction, doing: None

@@ -27,9 +27,41 @@ def detect(
     smallest_spot: int = MaskSettings.smallest_spot,
     progress: Progress = SILENT,
 ) -> np.ndarray:
-    """The boolean mask of the mold, from scribbles of 1 on mold and 2 on clean paint.
+    """Find the mold from a few marks.
 
-    The method is "adaptive" or "forest". Further keywords are `sensitivity`, `grow` and `smallest_spot`.
+    Parameters
+    ----------
+    cube : Cube
+        The scan.
+    scribbles : (rows, columns) array_like
+        1 on some mold, 2 on some clean paint, and 0 elsewhere.
+    method : {"adaptive", "forest"}
+        The default carries across paints. The other is the published forest, on raw spectra.
+    sensitivity : int
+        From 1 to 99. Higher takes in fainter and less certain mold.
+    grow : int
+        Pixels by which to widen every spot, from -20 to 20.
+    smallest_spot : int
+        The area, in pixels, below which a spot is left out.
+    progress : Progress
+        Follows the job, and can cancel it.
+
+    Returns
+    -------
+    (rows, columns) ndarray of bool
+        True on mold.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import napari_moldrestore as mr
+    >>> sample = mr.make_sample(size=64, bands=25)
+    >>> scribbles = np.zeros(sample.moldy.size, np.uint8)
+    >>> scribbles[::8][~sample.mask[::8]] = 2
+    >>> scribbles[sample.density > 0.6] = 1
+    >>> mask = mr.detect(sample.moldy, scribbles, sensitivity=60)
+    >>> mask.shape, bool(mask[scribbles == 1].all())
+    ((64, 64), True)
     """
     refuse_plain_array(cube)
     marking = Marking(cube.size)

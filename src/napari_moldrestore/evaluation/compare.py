@@ -85,7 +85,42 @@ def compare(
     split_nm: float = CommonSettings.split_nm,
     progress: Progress = SILENT,
 ) -> Comparison:
-    """The finished comparison. The keywords are those of `comparing`."""
+    """Run several methods on one scan, and measure each in the same ways.
+
+    Parameters
+    ----------
+    cube : Cube
+        The moldy scan, of at most 4.2 million pixels.
+    mask : (rows, columns) array_like
+        Non-zero on the mold to restore and measure.
+    methods : iterable of str or Trial
+        By default all, the slow networks included. "ablations" stands for those of the autoencoder.
+    truth : Cube, optional
+        The same scan without the mold. Without it, spots are measured only against their surroundings.
+    avoid : (rows, columns) ndarray, optional
+        Non-zero on real mold in a scan with simulated mold. It is restored too, but not measured.
+    pigments : PigmentSplit, optional
+        Also measures how well the pigments can be told apart after each method.
+    split_nm : float
+        The bands below this wavelength are restored and measured.
+    progress : Progress
+        Follows the job, and can cancel it.
+
+    Returns
+    -------
+    Comparison
+        Its `entries` are the scan as it was, and then one for each method. One that failed has an `error`.
+
+    Examples
+    --------
+    >>> import napari_moldrestore as mr
+    >>> sample = mr.make_sample(size=64, bands=25)
+    >>> comparison = mr.compare(sample.moldy, sample.mask, ["telea"], truth=sample.clean)
+    >>> [entry.label for entry in comparison.entries]
+    ['Not restored', 'Telea inpainting']
+    >>> comparison.entries[1].truth.overall["RMSE"] > 0
+    True
+    """
     stages = comparing(
         cube, mask, methods, truth=truth, avoid=avoid, pigments=pigments, split_nm=split_nm, progress=progress
     )

@@ -23,7 +23,28 @@ WIDTH_IN = 7.1
 def export_comparison(
     comparison: Comparison, folder: Path | str, *, spot: int | None = None, progress: Progress = SILENT
 ) -> None:
-    """Fill a folder that is new or empty. The curves of one `spot`, counted from 0, are written as well."""
+    """Write a comparison's tables as CSV, with its figures.
+
+    Parameters
+    ----------
+    comparison : Comparison
+        From `compare`.
+    folder : path
+        New or empty.
+    spot : int, optional
+        A spot, counted from 0, whose own curves are written as well.
+    progress : Progress
+        Follows the job, and can cancel it.
+
+    Examples
+    --------
+    >>> from pathlib import Path
+    >>> import napari_moldrestore as mr
+    >>> sample = mr.make_sample(size=64, bands=25)
+    >>> mr.export_comparison(mr.compare(sample.moldy, sample.mask, ["telea"]), "results")
+    >>> sorted(path.name for path in Path("results").glob("*.csv"))
+    ['bands.csv', 'methods.csv', 'spots.csv']
+    """
     first, simulated = comparison.entries[0], comparison.truth_picture is not None
     files: dict[str, Callable[[], tables.Table | Figure]] = {
         "methods.csv": partial(tables.summary, comparison),

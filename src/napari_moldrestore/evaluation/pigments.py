@@ -53,7 +53,32 @@ class Classification:
 
 @dataclass(frozen=True, eq=False)
 class PigmentSplit:
-    """Painted pixels, split once into training and test, so that every restoration is judged on the same ones."""
+    """Painted pixels, split once into training and test, so that every restoration is judged on the same ones.
+
+    Make one with `PigmentSplit.of`, and give it to `compare`.
+
+    Attributes
+    ----------
+    names : tuple of str
+        Of the classes 1, 2 and so on.
+    bands : ndarray of int
+        The cube's bands by which they are told apart.
+    rows, columns, classes : (pixels,) ndarray of int
+        Where each pixel lies, and its class.
+    training : (pixels,) ndarray of bool
+        True for the 60% of each class that is learned from.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import napari_moldrestore as mr
+    >>> sample = mr.make_sample(size=64, bands=25)
+    >>> labels = np.zeros(sample.moldy.size, np.uint8)
+    >>> labels[:5, :10], labels[30:35, :10] = 1, 2
+    >>> split = mr.PigmentSplit.of(sample.moldy, labels, ["Silk", "Bough"])
+    >>> len(split.classes), int(split.training.sum())
+    (100, 60)
+    """
 
     names: tuple[str, ...]
     bands: np.ndarray
@@ -64,7 +89,23 @@ class PigmentSplit:
 
     @classmethod
     def of(cls, cube: Cube, labels: np.ndarray, names: Sequence[str] = (), seed: int = 0) -> Self:
-        """`labels` is 0 for none, 1 for the first name, and so on. A class that was never painted is left out."""
+        """Split the painted pixels. A class that was never painted is left out.
+
+        Parameters
+        ----------
+        cube : Cube
+            The scan.
+        labels : (rows, columns) ndarray of int
+            0 for none, 1 for the first name, and so on. It needs two classes or more, each of 5 pixels or more.
+        names : sequence of str
+            Classes beyond these are numbered.
+        seed : int
+            The same seed gives the same split.
+
+        Returns
+        -------
+        PigmentSplit
+        """
         labels = of_size(labels, cube.size, "picture of the pigment classes")
         names = (*names, *(f"Class {number + 1}" for number in range(len(names), labels.max())))
         bands = np.unique([cube.band_at(nm) for nm in PAPER_NM])

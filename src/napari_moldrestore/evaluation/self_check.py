@@ -46,7 +46,29 @@ class SelfCheck:
 
 
 def check_on_painting(result: Restoration, *, progress: Progress = SILENT) -> SelfCheck:
-    """Copy the spots of a restoration onto clean paint, and restore them afresh with its method and settings."""
+    """Copy the spots of a restoration onto clean paint, and restore them afresh with its method and settings.
+
+    Parameters
+    ----------
+    result : Restoration
+        Of a scan with visible bands, and some clean paint beside the mold.
+    progress : Progress
+        Follows the job, and can cancel it.
+
+    Returns
+    -------
+    SelfCheck
+        The errors on those patches: `rmse` in reflectance and the mean `ciede2000`, the same two with the mold left
+        on as `untouched_rmse` and `untouched_ciede2000`, and a `sentence` that states them.
+
+    Examples
+    --------
+    >>> import napari_moldrestore as mr
+    >>> sample = mr.make_sample(size=96, bands=25)
+    >>> check = mr.check_on_painting(mr.restore(sample.moldy, sample.mask))
+    >>> check.ciede2000 < check.untouched_ciede2000
+    True
+    """
     fullest = max(tiles(result.mask.shape, DETAIL, DETAIL), key=lambda tile: np.count_nonzero(result.mask[tile]))
     window, _ = grown(fullest, MARGIN, result.mask.shape)
     if not has_visible(result.before):

@@ -70,9 +70,44 @@ def grow_mold(
     seed: int = MoldSettings.seed,
     progress: Progress = SILENT,
 ) -> Simulation:
-    """Grow mold in random colonies, or in the non-zero `shapes`, but never on `avoid` (real mold, say).
+    """Grow simulated mold on a scan, so that a restoration can be scored against the truth.
 
-    Further keywords are `MoldSettings`. The moldy cube is the scan plus the changed pixels, in its type and scale.
+    Parameters
+    ----------
+    cube : Cube
+        The clean scan. It is not changed.
+    kind : str
+        "stain", "layer", "crust", "opaque", "melanin", "black", "bloom", "halo", "specks", "foxing", "tide" or "mixed".
+    shapes : (rows, columns) array_like, optional
+        Non-zero where the mold is to grow, in place of random colonies.
+    avoid : (rows, columns) array_like, optional
+        Non-zero where none may grow: on real mold, say.
+    colour : {"typical", "brown", "rust", "olive", "black", "purple", "white"}
+        "typical" is the kind's own.
+    coverage : float
+        The share of the picture to cover, up to 0.9.
+    spot_px : float
+        The width of a typical colony, in pixels. 0 suits it to the picture.
+    strength : float
+        The thickness, as a multiple of what is typical of the kind.
+    seed : int
+        The same seed grows the same mold.
+    progress : Progress
+        Follows the job, and can cancel it.
+
+    Returns
+    -------
+    Simulation
+        The cubes `clean` and `moldy`, in the scan's type and scale, and the (rows, columns) maps `mask`, `density`
+        (0 to 1) and `kinds` (0 for none, and n for `kind_names[n - 1]`).
+
+    Examples
+    --------
+    >>> import napari_moldrestore as mr
+    >>> sample = mr.make_sample(size=64, bands=25)
+    >>> grown = mr.grow_mold(sample.clean, "foxing", coverage=0.2, seed=1)
+    >>> grown.kind_names, grown.mask.shape
+    (('foxing',), (64, 64))
     """
     refuse_plain_array(cube)
     chosen = make_settings(

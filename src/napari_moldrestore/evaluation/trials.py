@@ -16,7 +16,27 @@ PALETTE = (
 
 @dataclass(frozen=True)
 class Trial:
-    """One method with its settings, under the label of its row."""
+    """One method with its settings, as a row of a comparison.
+
+    Parameters
+    ----------
+    label : str
+        The row's name.
+    method : str
+        As for `restore`.
+    settings : mapping
+        The method's settings, as `restore` takes them.
+    whole_image : bool
+        For the inverse transforms, their published form.
+
+    Examples
+    --------
+    >>> import napari_moldrestore as mr
+    >>> sample = mr.make_sample(size=64, bands=25)
+    >>> trials = [mr.Trial(f"Reach {radius}", "telea", {"radius": radius}) for radius in (2, 6)]
+    >>> [entry.label for entry in mr.compare(sample.moldy, sample.mask, trials).finished]
+    ['Not restored', 'Reach 2', 'Reach 6']
+    """
 
     label: str
     method: str

@@ -57,20 +57,46 @@ def open_cube(
 
     Parameters
     ----------
-    wavelengths
+    path : path
+        The file or folder. For ENVI, either the header or the data.
+    wavelengths : sequence of float, str or path, optional
         A list in nm, a range such as "400-1000", or a text file with a list or a table.
-    pictures
-        In a folder, the names of the pictures to use, each with its wavelength.
-    array, axes
+    pictures : mapping of str to float, optional
+        In a folder, the names of the pictures to use, each with its wavelength in nm.
+    array, axes : str, optional
         In a file of arrays, the one to use and the order of its axes, such as "bands,rows,columns".
-    upright, linearise
+    upright, linearise : bool
         Whether pictures are turned as their orientation tags say, and whether a declared tone curve is undone.
-    **options
-        Calibration and a detail: see `adjusted`.
+    references : bool
+        Whether white and dark references that lie beside the scan are used.
+    white_reference, dark_reference : str, optional
+        References to calibrate with, relative to the scan's folder.
+    white_tile : (top, left, bottom, right), optional
+        A white tile in the picture to calibrate on, in pixels, without the bottom row and the right column.
+    white_reflectance : float
+        The reflectance of the white reference or tile, above 0 and up to 1.
+    white_level : float, optional
+        The value that counts as white, in a scan that declares no scale.
+    detail : (top, left, bottom, right), optional
+        Opens only this part. It is counted like `white_tile`, in the whole scan.
+    unused : collection of str
+        The names of lists and references beside the scan that are to be passed over.
+    progress : Progress
+        Follows the job, and can cancel it.
+
+    Returns
+    -------
+    Cube
+        Its `notes` say what was assumed.
 
     Examples
     --------
-    >>> open_cube("leaf", pictures={"a.tif": 450, "b.tif": 550, "d.tif": 940})  # doctest: +SKIP
+    >>> import numpy as np
+    >>> import napari_moldrestore as mr
+    >>> np.save("leaf.npy", np.full((30, 40, 7), 0.5))
+    >>> cube = mr.open_cube("leaf.npy", wavelengths="400-1000", detail=(0, 0, 10, 20))
+    >>> cube.shape, float(cube.wavelengths[1])
+    ((10, 20, 7), 500.0)
     """
     adjust = partial(
         adjusted,

@@ -10,6 +10,32 @@ LARGEST_PIXEL_MM = 100_000
 
 @dataclass(frozen=True)
 class Record:
+    """What the conservator says about a restoration. It goes into the report, and changes no pixel of the cube.
+
+    Parameters
+    ----------
+    object : str
+        The painting's title or inventory number.
+    operator : str
+        Who made the restoration.
+    date : str
+        In any form. Left empty, it is the day of the export.
+    notes : str
+        Free text.
+    pixel_mm : float, optional
+        The width of one pixel on the painting, in mm.
+    illuminant : {"D65", "D50", "A"}
+        The light under which the exported pictures show it.
+
+    Examples
+    --------
+    >>> import napari_moldrestore as mr
+    >>> work = mr.Work(mr.make_sample(size=64, bands=25).moldy)
+    >>> work.record = mr.Record(object="Plum branch", pixel_mm=0.35)
+    >>> work.file_name
+    'Plum branch'
+    """
+
     object: str = ""
     """The painting's title or inventory number."""
     operator: str = ""

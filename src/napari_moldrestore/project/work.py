@@ -56,6 +56,27 @@ class Work:
     Assigning to an attribute checks the value, so that whatever is saved can be opened again. It then emits the
     signal of that name in `changed`, such as `work.changed.split_nm`.
     So replace a value, and never change it in place: a `snapshot` relies on that too.
+
+    Parameters
+    ----------
+    cube : Cube
+        The scan.
+    marking : Marking, optional
+        The handwork, of the scan's size. Its `mask` is (rows, columns) bool. By default it is empty.
+    truth : Simulation, optional
+        The simulation behind a synthetic scan.
+
+    Examples
+    --------
+    >>> import napari_moldrestore as mr
+    >>> sample = mr.make_sample(size=64, bands=25)
+    >>> work = mr.Work(sample.moldy)
+    >>> work.marking.load_mask(sample.mask)
+    >>> work.method, work.split_nm = "telea", 780
+    >>> work.restoration = mr.restore(work.cube, work.marking.mask, work.method, **work.chosen_settings)
+    >>> work.change_settings("telea", radius=5)
+    >>> work.stale
+    'The settings have changed since this result was made.'
     """
 
     changed: WorkSignals
@@ -74,7 +95,6 @@ class Work:
     """The check of the present restoration. A new restoration clears it."""
 
     def __init__(self, cube: Cube, marking: Marking | None = None, truth: Simulation | None = None) -> None:
-        """`truth` is the simulation behind a synthetic scan."""
         vars(self)["changed"] = WorkSignals()
         self.cube = cube
         self.truth = truth

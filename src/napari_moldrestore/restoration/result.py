@@ -10,7 +10,33 @@ from .method import CommonSettings, Filler
 
 @dataclass(frozen=True, eq=False)
 class Restoration:
-    """A prediction of the paint under the mask, with all that it was made from."""
+    """A prediction of the paint under the mask, with all that it was made from. `restore` returns one.
+
+    Attributes
+    ----------
+    before, after : Cube
+        The scan as it was measured, and as it is predicted.
+    mask : (rows, columns) ndarray of bool
+        The pixels that were restored.
+    method : str
+        The method's name.
+    settings : dataclass
+        All of its settings, the defaults included.
+    uncertainty : (rows, columns) ndarray or None
+        The predicted RMSE in reflectance.
+    unmatched : (rows, columns) ndarray of bool or None
+        True where nothing clean resembles the pixel.
+    notes : tuple of str
+        What the method found or chose.
+
+    Examples
+    --------
+    >>> import napari_moldrestore as mr
+    >>> sample = mr.make_sample(size=64, bands=25)
+    >>> result = mr.restore(sample.moldy, sample.mask, "telea", radius=5)
+    >>> result.after.shape, result.settings.radius, result.uncertainty
+    ((64, 64, 25), 5, None)
+    """
 
     before: Cube
     after: Cube

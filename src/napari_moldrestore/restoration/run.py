@@ -22,7 +22,36 @@ TILE, LAST = 144, 16
 def restore(
     cube: Cube, mask: ArrayLike, method: str = DEFAULT_METHOD, *, progress: Progress = SILENT, **settings: Any
 ) -> Restoration:
-    """Predict the paint where the mask is non-zero. Further keywords are the method's settings."""
+    """Predict the paint under a mask. Pixels outside it stay bit-identical.
+
+    Parameters
+    ----------
+    cube : Cube
+        The scan. It is not changed.
+    mask : (rows, columns) array_like
+        Non-zero on mold. It must be neither empty nor full.
+    method : str
+        "see-through", "autoencoder", "cnn3d", "unet", "telea", "criminisi", "inverse-pca" or "inverse-mnf".
+    progress : Progress
+        Follows the job, and can cancel it.
+    **settings
+        The method's settings, which `moldrestore methods` lists. All have `seed`, and `split_nm`: the wavelength in
+        nm above which the bands are trusted to show the paint.
+
+    Returns
+    -------
+    Restoration
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import napari_moldrestore as mr
+    >>> sample = mr.make_sample(size=64, bands=25)
+    >>> result = mr.restore(sample.moldy, sample.mask, split_nm=800)
+    >>> before, after = np.asarray(result.before), np.asarray(result.after)
+    >>> np.array_equal(before[~sample.mask], after[~sample.mask])
+    True
+    """
     blank = learn(cube, mask, method, progress=progress.part(0, 0.6), **settings)
     return fill(blank, mask, progress.part(0.6, 1))
 

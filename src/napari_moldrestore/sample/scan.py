@@ -34,10 +34,32 @@ FIRST_MOLD_SEED, MOLD_SEED = 17, 8
 def make_sample(
     seed: int = 0, *, size: int = 400, bands: int = 370, edition: int = EDITION, progress: Progress = SILENT
 ) -> Simulation:
-    """The painting at size x size pixels and 400-1000 nm, about 12% of it under three kinds of mold.
+    """The synthetic painting, with about 12% of it under three kinds of mold.
 
-    The same arguments give the same cube. Edition 1 has brown colonies only. The moldy cube's source has no files,
-    and `arguments_of` its options make it again.
+    Parameters
+    ----------
+    seed : int
+        Another seed gives another weave, noise and mold. The same arguments give the same cube.
+    size : int
+        Its width and height in pixels, from 8 to 4000.
+    bands : int
+        How many bands span 400-1000 nm.
+    edition : {1, 2}
+        Edition 1 has brown colonies only.
+    progress : Progress
+        Follows the job, and can cancel it.
+
+    Returns
+    -------
+    Simulation
+        As from `grow_mold`. The moldy cube's source has no files, and `arguments_of` its options make it again.
+
+    Examples
+    --------
+    >>> import napari_moldrestore as mr
+    >>> sample = mr.make_sample(size=64, bands=25)
+    >>> sample.moldy.shape, sample.clean.shape, sample.mask.shape
+    ((64, 64, 25), (64, 64, 25), (64, 64))
     """
     if edition not in (1, EDITION):
         raise MoldRestoreError(f"The sample has no edition {edition} in this version. Try a newer version.")

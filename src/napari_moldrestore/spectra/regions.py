@@ -13,7 +13,28 @@ REGION_COLOURS = ("#99bb88", "#ddaacc", "#bb3300", "#885577", "#447755", "#4455d
 
 @dataclass(frozen=True)
 class Region:
-    """`Region(**dataclasses.asdict(region))` gives it back, also by way of JSON."""
+    """A named outline or pinned point on the scan, whose mean spectrum is plotted.
+
+    `Region(**dataclasses.asdict(region))` gives it back, also by way of JSON.
+
+    Parameters
+    ----------
+    name : str
+        For the legend.
+    colour : str
+        As #rrggbb.
+    outline : (corners, 2) array_like
+        Each corner's row and column, with pixel centres at whole numbers. A single one is a pinned point.
+    radius : int
+        The pixels around a pinned point that count, from 0 to 100.
+
+    Examples
+    --------
+    >>> import napari_moldrestore as mr
+    >>> rows, columns = mr.Region("Petal", "#009e73", ((10, 20),)).pixels((64, 64))
+    >>> len(rows), int(rows.min()), int(columns.max())
+    (9, 9, 21)
+    """
 
     name: str
     colour: str

@@ -39,7 +39,33 @@ def survey(
 ) -> Survey:
     """The mean spectra of the mold, of clean paint and of each region, with the restored ones where they differ.
 
-    Clean paint is the same paint nearby or, if `pooled`, a random choice from the whole scan, as in the papers.
+    Parameters
+    ----------
+    cube : Cube
+        The scan as it was measured.
+    mask : (rows, columns) array_like
+        Non-zero on mold. If it is empty or full, only the regions get curves.
+    restored : Cube, optional
+        A restoration's `after`.
+    regions : iterable of Region
+        Further places to plot.
+    pooled : bool
+        Clean paint is the same paint nearby or, if pooled, a random choice from the whole scan, as in the papers.
+    progress : Progress
+        Follows the job, and can cancel it.
+
+    Returns
+    -------
+    Survey
+        Each of its `curves` has (bands,) `nm`, and `values` and `spread` in reflectance. `clearing.split_nm` is the
+        wavelength in nm from which on the mold is clear, or None.
+
+    Examples
+    --------
+    >>> import napari_moldrestore as mr
+    >>> sample = mr.make_sample(size=64, bands=25)
+    >>> [(curve.name, curve.values.shape) for curve in mr.survey(sample.moldy, sample.mask).curves]
+    [('Mold', (25,)), ('Same paint, clean', (25,))]
     """
     mask = of_size(mask, cube.size) != 0
     chosen = region_curves(cube, restored, regions)

@@ -28,10 +28,33 @@ BANDS_AT_ONCE = 32
 def write_envi(
     header_path: Path | str, cube: Cube, *, fields: Mapping[str, object] = {}, progress: Progress = SILENT
 ) -> Path:
-    """Write the cube's stored numbers with the source's type, interleave and fields. Returns the header's path.
+    """Write the cube's stored numbers as ENVI, with the source's type, interleave and fields.
 
-    `fields` are added to the header. No header can state a calibration that differs from column to column, so a scan
-    calibrated with references is written as float32 reflectance.
+    No header can state a calibration that differs from column to column, so a scan calibrated with references is
+    written as float32 reflectance.
+
+    Parameters
+    ----------
+    header_path : path
+        The name of the header, or of the data file. Only this program's own earlier output is replaced.
+    cube : Cube
+        The scan.
+    fields : mapping
+        Added to the header.
+    progress : Progress
+        Follows the job, and can cancel it.
+
+    Returns
+    -------
+    Path
+        The header's.
+
+    Examples
+    --------
+    >>> import napari_moldrestore as mr
+    >>> sample = mr.make_sample(size=64, bands=25)
+    >>> mr.open_cube(mr.write_envi("scan.hdr", sample.moldy)).shape
+    (64, 64, 25)
     """
     refuse_plain_array(cube)
     if cube.calibrated_by_element:

@@ -63,18 +63,77 @@ class _Picture:
 
 
 def write_mask(path: Path | str, mask: np.ndarray) -> None:
+    """Write a mask as an 8-bit picture, with 255 on mold and 0 elsewhere.
+
+    Parameters
+    ----------
+    path : path
+        Ends in .png or .tif. Only this program's own earlier output is replaced.
+    mask : (rows, columns) ndarray
+        Non-zero on mold.
+
+    Examples
+    --------
+    >>> import napari_moldrestore as mr
+    >>> sample = mr.make_sample(size=64, bands=25)
+    >>> mr.write_mask("mask.png", sample.mask)
+    >>> bool((mr.read_mask("mask.png", sample.moldy.size) == sample.mask).all())
+    True
+    """
     write_image(path, (mask != 0) * np.uint8(255))
 
 
 def write_scribbles(path: Path | str, marks: np.ndarray) -> None:
+    """Write marks as a picture whose palette shows them in colour.
+
+    Parameters
+    ----------
+    path : path
+        Ends in .png or .tif. Only this program's own earlier output is replaced.
+    marks : (rows, columns) ndarray
+        1 for mold, 2 for clean paint, and 0 elsewhere.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import napari_moldrestore as mr
+    >>> mr.write_scribbles("marks.png", np.array([[0, 1, 1], [2, 2, 0]]))
+    >>> mr.read_scribbles("marks.png", (2, 3)).tolist()
+    [[0, 1, 1], [2, 2, 0]]
+    """
     write_image(path, marks.astype(np.uint8), palette=_PALETTE, kind=MARKS)
 
 
 def read_mask(path: Path | str, scan: Cube | tuple[int, int], *, mold_is: str | int | None = None) -> np.ndarray:
-    """True where the picture is painted: on black, on a transparent sheet, or in colour on white or grey.
+    """Read a mask from a picture that is painted on black, on a transparent sheet, or in colour on white or grey.
 
-    Given the scan and not only its size, it judges better whether a mask is inside out, and notices one that is turned.
-    Where it raises `UnclearMask`, `mold_is` settles the doubt: "white", "black", or the number of a label.
+    Parameters
+    ----------
+    path : path
+        The picture.
+    scan : Cube or (rows, columns)
+        Given the scan and not only its size, it judges better whether a mask is inside out, and notices one that is
+        turned.
+    mold_is : {"white", "black"} or int, optional
+        Settles a doubt: the shade of the mold, or the number of its label.
+
+    Returns
+    -------
+    (rows, columns) ndarray of bool
+        True on mold.
+
+    Raises
+    ------
+    UnclearMask
+        A `MoldRestoreError`, where the picture leaves doubt and `mold_is` is not given.
+
+    Examples
+    --------
+    >>> import napari_moldrestore as mr
+    >>> sample = mr.make_sample(size=64, bands=25)
+    >>> mr.write_mask("mask.png", sample.mask)
+    >>> bool((mr.read_mask("mask.png", sample.moldy.size) == sample.mask).all())
+    True
     """
     path = Path(path)
     picture = _read(path, scan, "mask")
@@ -102,7 +161,28 @@ def read_mask(path: Path | str, scan: Cube | tuple[int, int], *, mold_is: str | 
 
 
 def read_scribbles(path: Path | str, scan: Cube | tuple[int, int]) -> np.ndarray:
-    """1 for mold and 2 for clean, from those values, or from warm (red, orange) and cool (blue, green) strokes."""
+    """Read the marks for `detect` from a picture.
+
+    Parameters
+    ----------
+    path : path
+        It holds the values 1 and 2, or warm (red, orange) strokes on mold and cool (blue, green) ones on clean paint.
+    scan : Cube or (rows, columns)
+        The scan that they lie on, or its size.
+
+    Returns
+    -------
+    (rows, columns) ndarray of uint8
+        1 for mold, 2 for clean paint, and 0 elsewhere.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> import napari_moldrestore as mr
+    >>> mr.write_scribbles("marks.png", np.array([[0, 1, 1], [2, 2, 0]]))
+    >>> mr.read_scribbles("marks.png", (2, 3)).tolist()
+    [[0, 1, 1], [2, 2, 0]]
+    """
     picture = _read(Path(path), scan, "scribbles")
     if not picture.is_coloured:
         return _numbered_marks(picture)

@@ -23,7 +23,34 @@ REPORT = "report.html"
 
 
 def export(work: Work, folder: Path | str, *, progress: Progress = SILENT) -> Restoration:
-    """Fill a folder that is new or empty. Returns what was exported: a draft is first restored again in full."""
+    """File a restoration: the cube with its recipe, the marks, pictures, maps, spectra and the report.
+
+    Parameters
+    ----------
+    work : Work
+        With a restoration that is not out of date.
+    folder : path
+        New or empty. It appears only once it is complete.
+    progress : Progress
+        Follows the job, and can cancel it.
+
+    Returns
+    -------
+    Restoration
+        What was exported: a draft is first restored again in full.
+
+    Examples
+    --------
+    >>> from pathlib import Path
+    >>> import napari_moldrestore as mr
+    >>> sample = mr.make_sample(size=64, bands=25)
+    >>> work = mr.Work(sample.moldy)
+    >>> work.marking.load_mask(sample.mask)
+    >>> work.restoration = mr.restore(work.cube, work.marking.mask, work.method, **work.chosen_settings)
+    >>> exported = mr.export(work, "plum")
+    >>> Path("plum/restored.recipe.json").exists()
+    True
+    """
     if reason := work.why_not_current:
         raise MoldRestoreError(reason)
     result, check = work.restoration, work.self_check

@@ -92,7 +92,38 @@ def restore_to_file(
     context: Context | None = None,
     progress: Progress = SILENT,
 ) -> Recipe:
-    """`restore`, then `save_restoration`. The outputs are checked first, and the scan is hashed meanwhile."""
+    """`restore`, then `save_restoration`. The outputs are checked first, and the scan is hashed meanwhile.
+
+    Parameters
+    ----------
+    cube : Cube
+        The scan.
+    mask : (rows, columns) ndarray
+        Non-zero on mold.
+    out : path
+        The header to write, OUT.hdr. Only this program's own earlier output is replaced.
+    method : str
+        As for `restore`.
+    settings : mapping, optional
+        The method's settings, as `restore` takes them.
+    context : Context, optional
+        The record and the regions for the report, such as an earlier recipe's `context`.
+    progress : Progress
+        Follows the job, and can cancel it.
+
+    Returns
+    -------
+    Recipe
+        What OUT.recipe.json holds.
+
+    Examples
+    --------
+    >>> import napari_moldrestore as mr
+    >>> sample = mr.make_sample(size=64, bands=25)
+    >>> recipe = mr.restore_to_file(sample.moldy, sample.mask, "out.hdr", "telea", {"radius": 5})
+    >>> recipe.settings["radius"], mr.open_cube("out.hdr").shape
+    (5, (64, 64, 25))
+    """
     refuse_plain_array(cube)
     out = out if isinstance(out, Outputs) else Outputs(Path(out))
     out.check(cube)
@@ -109,7 +140,33 @@ def restore_to_file(
 def save_restoration(
     result: Restoration, out: Path | str | Outputs, *, context: Context | None = None, progress: Progress = SILENT
 ) -> Recipe:
-    """Write OUT.hdr with its data, OUT.mask.png, OUT.uncertainty.tif and, last of all, OUT.recipe.json."""
+    """Write OUT.hdr with its data, OUT.mask.png, any OUT.uncertainty.tif and, last of all, OUT.recipe.json.
+
+    Parameters
+    ----------
+    result : Restoration
+        A draft is first restored again in full.
+    out : path
+        The header to write, OUT.hdr. Only this program's own earlier output is replaced.
+    context : Context, optional
+        The record and the regions for the report, such as an earlier recipe's `context`.
+    progress : Progress
+        Follows the job, and can cancel it.
+
+    Returns
+    -------
+    Recipe
+        What OUT.recipe.json holds.
+
+    Examples
+    --------
+    >>> from pathlib import Path
+    >>> import napari_moldrestore as mr
+    >>> sample = mr.make_sample(size=64, bands=25)
+    >>> recipe = mr.save_restoration(mr.restore(sample.moldy, sample.mask, "telea"), "out.hdr")
+    >>> sorted(path.name for path in Path().glob("out.*"))
+    ['out.hdr', 'out.img', 'out.mask.png', 'out.recipe.json']
+    """
     out = out if isinstance(out, Outputs) else Outputs(Path(out))
     out.check(result.before)
     if result.draft:

@@ -53,7 +53,32 @@ def open_recipe(path: Path | str, scan: Path | None = None, *, progress: Progres
 
 
 def replay(path: Path | str, out: Path | str, scan: Path | None = None, *, progress: Progress = SILENT) -> bool:
-    """Write the restoration again, with a recipe of its own. True if it came out the same, bit for bit."""
+    """Write a restoration again from its recipe, with a recipe of its own.
+
+    Parameters
+    ----------
+    path : path
+        The recipe.
+    out : path
+        The header to write, OUT.hdr. Only this program's own earlier output is replaced.
+    scan : Path, optional
+        Where the scan is now, if it has moved.
+    progress : Progress
+        Follows the job, and can cancel it.
+
+    Returns
+    -------
+    bool
+        True if it came out the same, bit for bit.
+
+    Examples
+    --------
+    >>> import napari_moldrestore as mr
+    >>> sample = mr.make_sample(size=64, bands=25)
+    >>> recipe = mr.restore_to_file(sample.moldy, sample.mask, "out.hdr", "telea", {"radius": 5})
+    >>> mr.replay("out.recipe.json", "again.hdr")
+    True
+    """
     opened = open_recipe(path, scan, progress=progress.part(0, 0.15))
     recipe = opened.recipe
     again = restore_to_file(

@@ -34,9 +34,30 @@ PAPERS = ("autoencoder", "cnn3d")
 def report(
     recipe: Path | str, out: Path | str, scan: Path | None = None, *, progress: Progress = SILENT, **record: Any
 ) -> None:
-    """Write the report on a recipe's restoration.
+    """Write the report on a recipe's restoration, as one web page that needs no other file.
 
-    `scan` points to a source that has moved. Further keywords replace the fields of the recipe's `Record`.
+    Parameters
+    ----------
+    recipe : path
+        The restoration's recipe.
+    out : path
+        Ends in .html.
+    scan : Path, optional
+        Where the scan is now, if it has moved.
+    progress : Progress
+        Follows the job, and can cancel it.
+    **record
+        `object`, `operator`, `date`, `notes`, `pixel_mm` or `illuminant`, to replace those of the recipe's `Record`.
+
+    Examples
+    --------
+    >>> from pathlib import Path
+    >>> import napari_moldrestore as mr
+    >>> sample = mr.make_sample(size=64, bands=25)
+    >>> recipe = mr.restore_to_file(sample.moldy, sample.mask, "out.hdr", "telea", {"radius": 5})
+    >>> mr.report("out.recipe.json", "report.html", object="Plum branch", pixel_mm=0.35)
+    >>> "Plum branch" in Path("report.html").read_text("utf-8")
+    True
     """
     out = Path(out)
     if out.suffix.lower() not in (".html", ".htm"):

@@ -62,8 +62,26 @@ def save_work(
 ) -> None:
     """Write everything but the scan. Only a scan that has no file of its own is copied, beside the work.
 
-    The handwork is saved whatever has become of the scan. A result that it no longer vouches for is left out with
-    a `warn`.
+    Parameters
+    ----------
+    work : Work
+        Its handwork is saved whatever has become of the scan.
+    path : path
+        Usually ends in .moldwork. No file but earlier saved work is replaced.
+    warn : callable
+        Gets a sentence if the result is left out, because the scan no longer vouches for it.
+    progress : Progress
+        Follows the job, and can cancel it.
+
+    Examples
+    --------
+    >>> import napari_moldrestore as mr
+    >>> sample = mr.make_sample(size=64, bands=25)
+    >>> work = mr.Work(sample.moldy)
+    >>> work.marking.load_mask(sample.mask)
+    >>> mr.save_work(work, "plum.moldwork")
+    >>> bool((mr.load_work("plum.moldwork").marking.mask == sample.mask).all())
+    True
     """
     path = Path(path)
     refuse_source(work.cube, path)
@@ -93,10 +111,38 @@ def load_work(
     warn: Callable[[str], object] = warnings.warn,
     progress: Progress = SILENT,
 ) -> Work:
-    """Reopen saved work. Raises `ScanMissing` or `ScanChanged`, after which `scan` can point to the right one.
+    """Reopen saved work, with its scan.
 
-    `accept_changed` puts the handwork on a scan that differs. A setting or a result that cannot be used is left out
-    with a `warn`.
+    Parameters
+    ----------
+    path : path
+        The .moldwork file.
+    scan : Path, optional
+        Where the scan is now, if it has moved.
+    accept_changed : bool
+        Puts the handwork on a scan that differs from the one that it was made on.
+    warn : callable
+        Gets a sentence for a setting or a result that cannot be used, and is left out.
+    progress : Progress
+        Follows the job, and can cancel it.
+
+    Returns
+    -------
+    Work
+
+    Raises
+    ------
+    ScanMissing, ScanChanged
+        Kinds of `MoldRestoreError`, after which `scan` can point to the right one.
+
+    Examples
+    --------
+    >>> import napari_moldrestore as mr
+    >>> work = mr.Work(mr.make_sample(size=64, bands=25).moldy)
+    >>> work.split_nm = 780
+    >>> mr.save_work(work, "plum.moldwork")
+    >>> mr.load_work("plum.moldwork").split_nm
+    780.0
     """
     work = load_handwork(Path(path), scan, accept_changed=accept_changed, warn=warn, progress=progress.part(0, 0.7))
     add_result(work, Path(path), warn, progress.part(0.7, 1))
