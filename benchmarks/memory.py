@@ -30,7 +30,7 @@ def settle():
 
 
 with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
-    os.environ["XDG_DATA_HOME"], folder = scratch, Path(scratch)
+    os.environ["MOLDRESTORE_DATA_HOME"], folder = scratch, Path(scratch)
     get_settings(None)
     lay_out(folder, 400, 370, "bil")
     panel, sizes = open_window(), []

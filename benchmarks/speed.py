@@ -62,7 +62,10 @@ def private_memory(process: psutil.Process) -> int:
 def watched(command: list[str], folder: Path) -> tuple[float, float, str]:
     """Wall seconds, peak private memory in GB, and what was printed."""
     (folder / "out").mkdir()
-    environment = os.environ | {"XDG_DATA_HOME": str(folder / "out"), "NAPARI_CONFIG": str(folder / "out/napari.yaml")}
+    environment = os.environ | {
+        "MOLDRESTORE_DATA_HOME": str(folder / "out"),
+        "NAPARI_CONFIG": str(folder / "out/napari.yaml"),
+    }
     start, peak = time.perf_counter(), 0
     with psutil.Popen(command, cwd=folder, env=environment, stdout=subprocess.PIPE, text=True) as process:
         while process.poll() is None:

@@ -78,7 +78,7 @@ def before_and_after(result):
 
 
 with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
-    os.environ["XDG_DATA_HOME"] = scratch  # So that no autosave is offered or left behind.
+    os.environ["MOLDRESTORE_DATA_HOME"] = scratch  # So that no autosave is offered or left behind.
     get_settings(None)  # Nor are the user's napari settings read or written.
     IMAGES.mkdir(exist_ok=True)
     panel = open_window()

@@ -117,7 +117,6 @@ def viewer(qapp):
 
 @pytest.fixture
 def user(viewer, qtbot, monkeypatch, tmp_path):
-    monkeypatch.setenv("XDG_DATA_HOME", str(tmp_path / "user data"))
     user = User(viewer, qtbot)
 
     def answer(*arguments, **options):
@@ -142,7 +141,7 @@ def fresh_python(tmp_path):
     """Run Python with these arguments in a process of its own, which must end well, and return what it printed."""
 
     def run(*arguments):
-        folders = {"XDG_DATA_HOME": str(tmp_path), "NAPARI_CONFIG": str(tmp_path / "napari.yaml")}
+        folders = {"NAPARI_CONFIG": str(tmp_path / "napari.yaml")}
         done = subprocess.run(
             [sys.executable, *arguments], env=os.environ | folders, capture_output=True, text=True, timeout=400
         )
