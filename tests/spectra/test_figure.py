@@ -32,6 +32,7 @@ def test_the_figure_keeps_names_as_typed(tmp_path):
     save_figure(tmp_path / "a.PNG", figure)
     texts = [text.strip() for text in ElementTree.parse(tmp_path / "a.svg").getroot().itertext()]
     assert {f"{NAME} (9 px)", "750 nm", "Mold contrast (%)"} <= set(texts)
-    assert Image.open(tmp_path / "a.PNG").width == 2130
+    with Image.open(tmp_path / "a.PNG") as image:
+        assert image.width == 2130
     with pytest.raises(MoldRestoreError, match="svg"):
         save_figure(tmp_path / "a.docx", figure)

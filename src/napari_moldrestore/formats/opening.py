@@ -94,7 +94,7 @@ def open_cube(
     >>> import numpy as np
     >>> import napari_moldrestore as mr
     >>> np.save("leaf.npy", np.full((30, 40, 7), 0.5))
-    >>> cube = mr.open_cube("leaf.npy", wavelengths="400-1000", detail=(0, 0, 10, 20))
+    >>> cube = mr.open_cube("leaf.npy", axes="rows,columns,bands", wavelengths="400-1000", detail=(0, 0, 10, 20))
     >>> cube.shape, float(cube.wavelengths[1])
     ((10, 20, 7), 500.0)
     """

@@ -6,7 +6,7 @@ from pathlib import Path, PureWindowsPath
 
 def is_on_network(path: Path | str) -> bool:
     r"""Whether Windows reads it as `\\server\share`."""
-    return PureWindowsPath(path).drive.startswith("\\\\")
+    return PureWindowsPath(str(path)).drive.startswith("\\\\")
 
 
 def resolved(path: Path) -> Path:

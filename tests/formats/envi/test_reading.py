@@ -5,6 +5,7 @@ import pytest
 
 from napari_moldrestore.errors import MoldRestoreError
 from napari_moldrestore.formats.opening import MissingWavelengths, open_cube
+from napari_moldrestore.formats.reopening import reopen
 
 
 def append(header, data):
@@ -189,6 +190,8 @@ def test_a_detail_is_the_same_pixels_and_reopens(envi, paint):
     detail = open_cube(header, detail=(2, 1, 5, 3))
     again = open_cube(detail.source.path, **detail.source.options)
     np.testing.assert_array_equal(again.read(), open_cube(header).read()[2:5, 1:3])
-    for options in ({"detail": (2, 1, 50, 3)}, {"detail": "all"}, {"white_level": "x"}, {"colour": 1}):
+    for options in ({"detail": (2, 1, 50, 3)}, {"detail": "all"}, {"white_level": "x"}):
         with pytest.raises(MoldRestoreError):
             open_cube(header, **options)
+    with pytest.raises(MoldRestoreError, match="no option 'colour'"):
+        reopen(header, {"colour": 1})

@@ -75,7 +75,8 @@ def test_one_folder_holds_the_whole_record(work, tmp_path):
     assert np.array_equal(tifffile.imread(folder / "restored.uncertainty.tif"), result.uncertainty)
     assert np.allclose(tifffile.imread(folder / "colour-difference.tif"), colour.difference(work.cube, result.after))
     for name in ("plate", "uncertainty", "colour-difference"):
-        assert Image.open(folder / f"{name}.png").width > 1000
+        with Image.open(folder / f"{name}.png") as image:
+            assert image.width > 1000
     header, *rows = csv.reader((folder / "spectra.csv").read_text("utf-8-sig").splitlines())
     assert len(rows) == 25
     assert any(title.startswith("'=pin") for title in header)
