@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pytest
 
-from napari_moldrestore import export, load_work, replay, save_work
+from napari_moldrestore import Record, export, load_work, replay, save_work
 from napari_moldrestore.formats.paths import is_on_network
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="There the stand-in would name a real server.")
@@ -32,5 +32,6 @@ def test_work_on_a_local_disk_finds_its_scan_on_a_mapped_drive(work, scan, mappe
 
 
 def test_an_export_to_the_same_drive_finds_its_scan(work, mapped, tmp_path):
+    work.record, work.regions = Record(), ()  # Their Chinese names need a font that may be missing.
     export(work, tmp_path / "filed")
     assert replay(tmp_path / "filed/restored.recipe.json", mapped / "again.hdr")

@@ -3,6 +3,7 @@
 from collections.abc import Collection, Mapping
 from dataclasses import replace
 from pathlib import Path, PureWindowsPath
+from typing import Any
 
 import numpy as np
 
@@ -63,7 +64,7 @@ def read_envi(path: Path, wavelengths: Given | None = None, unused: Collection[s
     tile = per_band(header, TILE, bands, 1) if TILE in header else None
     if tile is not None:
         notes.append("The white tile's calibration, which the header records, was applied.")
-    meaning = {"no_data": no_data, "tile": tile, "quantity": declared_quantity(header, name)}
+    meaning: dict[str, Any] = {"no_data": no_data, "tile": tile, "quantity": declared_quantity(header, name)}
     return Cube.from_array(
         stored, nm, gain=gain, offset=offset, good=good, name=name, notes=tuple(notes), source=source, **meaning
     )
