@@ -161,7 +161,8 @@ with timed("save work"):
 
 go_to("Mark")
 with timed("correction to restored picture", lambda: work.restoration.draft):
-    user.click("Add")
+    user.click("More")
+    user.click("Paint the mask")
     user.stroke(clean)
 
 go_to("Restore")

@@ -9,9 +9,20 @@ from .errors import MoldRestoreError
 T = TypeVar("T")
 
 
-def setting(default: T, label: str, help: str, *, low: float | None = None, high: float | None = None) -> T:
-    """A dataclass field with a label and a help text in a conservator's words, and the range of a number."""
-    return field(default=default, metadata={"label": label, "help": help, "low": low, "high": high})
+def setting(
+    default: T,
+    label: str,
+    help: str,
+    *,
+    low: float | None = None,
+    high: float | None = None,
+    titles: Mapping[str, str] | None = None,
+) -> T:
+    """A dataclass field with a label and a help text in a conservator's words.
+
+    A number has a range. A choice may have `titles`, which the dock shows in place of the names.
+    """
+    return field(default=default, metadata={"label": label, "help": help, "low": low, "high": high, "titles": titles})
 
 
 def make_settings(kind: type[T], values: Mapping[str, Any]) -> T:

@@ -26,7 +26,7 @@ def test_without_infrared_the_button_says_why_and_inpainting_still_works(user, s
     assert not step.start.isEnabled()
     assert "near-infrared" in step.hint.text()
     assert "near-infrared" in step.start.toolTip()
-    step.method.setCurrentText("Telea inpainting")
+    step.method.setCurrentText("Smooth fill (Telea)")
     user.click(step.start)
     assert work.restoration.method == "telea"
 
@@ -41,7 +41,7 @@ def test_bad_masks_and_one_kind_of_scribble(user, scan, stains, tmp_path):
     assert "clean" in mark.hint.text().lower()
     write_mask(tmp_path / "other.png", stains[:20])
     user.answer(tmp_path / "other.png")
-    user.click("Settings and files")
+    user.click("More")
     user.click("Load mask…")
     assert user.session.is_problem
     assert all(words in user.session.message for words in ("other.png", "20", "48"))

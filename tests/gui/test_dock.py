@@ -20,8 +20,8 @@ from skimage.color.colorconv import xyz_from_rgb
 
 from napari_moldrestore.detection.labels import CLEAN, MOLD
 from napari_moldrestore.gui.steps.mark.layers import MARK_COLOURS, MASK_COLOUR, UNSURE_COLOUR
+from napari_moldrestore.spectra.curves import CLEAN_COLOUR, DAMAGE_COLOUR
 from napari_moldrestore.spectra.regions import REGION_COLOURS, Region
-from napari_moldrestore.spectra.survey import CLEAN_COLOUR, MOLD_COLOUR
 
 # How each kind of dichromat sees linear RGB: Machado, Oliveira and Fernandes (2009), at full severity.
 DICHROMATS = {
@@ -31,7 +31,7 @@ DICHROMATS = {
 }
 TOGETHER = {
     "marks on brown mold": (MARK_COLOURS[MOLD], MARK_COLOURS[CLEAN], MASK_COLOUR, UNSURE_COLOUR, "#8c6937"),
-    "curves": (MOLD_COLOUR, CLEAN_COLOUR, *REGION_COLOURS),
+    "curves": (DAMAGE_COLOUR, CLEAN_COLOUR, *REGION_COLOURS),
 }
 
 

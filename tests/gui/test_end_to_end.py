@@ -43,7 +43,7 @@ def test_five_clicks_and_some_strokes_restore_the_sample(user, monkeypatch):
     monkeypatch.setattr(opening, "make_sample", partial(make_sample, size=96, bands=24))
     user.click("Try the sample")
     truth = user.session.work.truth
-    user.click("Next: mark the mold")
+    user.click("Next: mark the damage")
     user.stroke(np.unravel_index(truth.density.argmax(), truth.mask.shape))
     user.click("Clean")
     for pixel in np.random.default_rng(0).choice(np.argwhere(~truth.mask), 4):

@@ -40,7 +40,7 @@ def test_marked_mold_is_compared_sorted_used_and_exported_though_one_method_fail
     work.settings = {"inverse-mnf": {"components": "99"}}
     lab = open_lab(user, "telea", "inverse-mnf", "inverse-pca")
     user.click(lab.start)
-    assert column(lab, "Method") == ["Not restored", "Telea inpainting", "Inverse PCA", "Inverse MNF"]
+    assert column(lab, "Method") == ["Not restored", "Smooth fill (Telea)", "Inverse PCA", "Inverse MNF"]
     assert "Inverse MNF" in lab.results.failures.text() and "'99'" in lab.results.failures.text()
     assert lab.results.pictures.count() == 3 and len(lab.results.plot.curves) == 3
 
@@ -51,7 +51,7 @@ def test_marked_mold_is_compared_sorted_used_and_exported_though_one_method_fail
     assert column(lab, "Method")[0] == "Not restored"  # The worst first, and the failure last.
     assert column(lab, "Method")[-1] == "Inverse MNF"
 
-    lab.results.table.selectRow(column(lab, "Method").index("Telea inpainting"))
+    lab.results.table.selectRow(column(lab, "Method").index("Smooth fill (Telea)"))
     user.click(lab.use)
     assert work.restoration.method == "telea" and work.stale is None and not lab.notice.text()
 

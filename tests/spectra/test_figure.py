@@ -13,7 +13,7 @@ from napari_moldrestore.spectra.figure import draw_figure, save_figure, write_cu
 NM = np.array([400.0, 500, 600, 700, 800])
 NAME = r"=_$\oops$ <b>"
 CURVES = [Curve(NAME, "#009e73", NM, np.array([0.1, 0.4, 0.2, 0.4, np.nan]), np.full(5, 0.01), 9)]
-CLEARING = Clearing(Curve("Mold contrast", "#e8710a", NM[::4], np.array([40.0, 0])), 800, "")
+CLEARING = Clearing(Curve("Damage contrast", "#e8710a", NM[::4], np.array([40.0, 0])), 800, "")
 
 
 def test_the_table_has_a_row_a_band(tmp_path):
@@ -31,7 +31,7 @@ def test_the_figure_keeps_names_as_typed(tmp_path):
     save_figure(tmp_path / "a.svg", figure)
     save_figure(tmp_path / "a.PNG", figure)
     texts = [text.strip() for text in ElementTree.parse(tmp_path / "a.svg").getroot().itertext()]
-    assert {f"{NAME} (9 px)", "750 nm", "Mold contrast (%)"} <= set(texts)
+    assert {f"{NAME} (9 px)", "750 nm", "Damage contrast (%)"} <= set(texts)
     with Image.open(tmp_path / "a.PNG") as image:
         assert image.width == 2130
     with pytest.raises(MoldRestoreError, match="svg"):

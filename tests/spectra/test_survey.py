@@ -82,7 +82,7 @@ def test_regions_show_measured_and_restored_together(grown):
     ]
     curves = {curve.name: curve for curve in survey(grown.moldy, grown.mask, grown.clean, regions).curves}
     assert [name for name, curve in curves.items() if curve.dashed] == [
-        f"{n}, restored" for n in ("Mold", "Spot", "Box")
+        f"{n}, restored" for n in ("Damage", "Spot", "Box")
     ]
     assert curves["Spot, restored"].values == pytest.approx(grown.clean.read()[row, column])
     assert curves["Box"].spread == pytest.approx(grown.moldy.read()[10:40, 10:60].std(axis=(0, 1)), abs=1e-5)

@@ -13,7 +13,7 @@ from .common import Scan, SetOption, parse_settings, progress_bar, with_scan
 @with_scan
 def detect(
     scan: Scan,
-    scribbles: Annotated[Path, typer.Option(help="A PNG or TIFF with 1 on some mold and 2 on some clean paint.")],
+    scribbles: Annotated[Path, typer.Option(help="A PNG or TIFF with 1 on some damage and 2 on some clean paint.")],
     output: Annotated[Path, typer.Option("-o", "--output", help="The mask to write, as PNG or TIFF.")],
     method: Annotated[str, typer.Option(metavar="|".join(DETECTORS), help=f"{SUMMARIES}.")] = DEFAULT_DETECTOR,
     settings: SetOption = None,
@@ -35,7 +35,7 @@ def detect(
         refuse_image(output)
         marks = read_scribbles(scribbles, cube.size)
         if reason := why_too_few(marks):
-            raise MoldRestoreError(f"{scribbles}: {reason} Mold is 1, and clean paint is 2.")
+            raise MoldRestoreError(f"{scribbles}: {reason} Damage is 1, and clean paint is 2.")
         mask = run.detect(
             cube,
             marks,

@@ -12,7 +12,7 @@ from .common import MoldIsOption, Output, Scan, SetOption, SplitOption, parse_se
 @with_scan
 def restore(
     scan: Scan,
-    mask: Annotated[Path, typer.Option(help="A PNG or TIFF in which the mold is not zero.")],
+    mask: Annotated[Path, typer.Option(help="A PNG or TIFF in which the damage is not zero.")],
     output: Output,
     method: Annotated[str | None, typer.Option(metavar="NAME", help="One of `moldrestore methods`.")] = None,
     split_nm: SplitOption = None,

@@ -17,7 +17,7 @@ SETTLED_WITHIN = 4
 def describe_mask(mask: np.ndarray) -> str:
     pixels, count = int(np.count_nonzero(mask)), spots.count_spots(mask)
     if not pixels:
-        return "no mold"
+        return "no damage"
     share = f"{pixels / mask.size:.1%}" if pixels >= 0.001 * mask.size else "under 0.1%"
     return f"{count:,} spot{'s' * (count > 1)}, {share} of the scan ({pixels:,} pixel{'s' * (pixels > 1)})"
 

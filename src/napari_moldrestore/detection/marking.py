@@ -13,7 +13,7 @@ from ..errors import MoldRestoreError
 from ..settings import make_settings, setting
 from . import spots
 from .labels import ADDED, CLEAN, ERASED, MOLD
-from .registry import DEFAULT_DETECTOR, SUMMARIES, DetectorName
+from .registry import DEFAULT_DETECTOR, SUMMARIES, TITLES, DetectorName
 
 IMAGES = ("scribbles", "corrections", "loaded", "prediction")
 """Those that are saved."""
@@ -23,16 +23,20 @@ REMOVAL_MARGIN = 3
 
 @dataclass(frozen=True)
 class MaskSettings:
-    sensitivity: int = setting(50, "Sensitivity", "Higher takes in fainter and less certain mold", low=1, high=99)
+    sensitivity: int = setting(50, "Sensitivity", "Higher takes in fainter and less certain damage", low=1, high=99)
     grow: int = setting(
-        0, "Grow (pixels)", "Widen every found or loaded spot, or shrink it with a negative number", low=-20, high=20
+        0,
+        "Widen spots (pixels)",
+        "Widen every found or loaded spot, or narrow it with a negative number",
+        low=-20,
+        high=20,
     )
     smallest_spot: int = setting(
         0, "Smallest spot (pixels)", "Leave out found or loaded spots with a smaller area", low=0, high=100_000
     )
-    method: DetectorName = setting(DEFAULT_DETECTOR, "Detector", SUMMARIES)
+    method: DetectorName = setting(DEFAULT_DETECTOR, "Way of finding", SUMMARIES, titles=TITLES)
     use_prediction: bool = setting(
-        True, "Include found mold", "Off leaves only a loaded mask and what was added by hand"
+        True, "Include found damage", "Off leaves only a loaded mask and what was added by hand"
     )
 
     @property
@@ -114,7 +118,7 @@ class Marking:
     def load_scribbles(self, scribbles: ArrayLike) -> None:
         scribbles = of_size(scribbles, self.size, "picture of the scribbles")
         if not np.isin(scribbles, (0, MOLD, CLEAN)).all():
-            raise MoldRestoreError(f"Scribbles must be {MOLD} for mold, {CLEAN} for clean paint and 0 elsewhere.")
+            raise MoldRestoreError(f"Scribbles must be {MOLD} for damage, {CLEAN} for clean paint and 0 elsewhere.")
         self._edit(replace(self.settings, use_prediction=True), scribbles=scribbles.astype(np.uint8))
 
     def load_mask(self, mask: ArrayLike) -> None:

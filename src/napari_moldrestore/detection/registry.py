@@ -33,6 +33,8 @@ class Classifier(Protocol):
 class DetectionMethod:
     name: str
     module_name: str
+    title: str
+    """What the dock calls it."""
     summary: str
     """Follows its name in the dock's tip and the command's help."""
 
@@ -46,11 +48,12 @@ DEFAULT_DETECTOR = "adaptive"
 DETECTORS = {
     detector.name: detector
     for detector in (
-        DetectionMethod("adaptive", "adaptive", "carries across paints"),
-        DetectionMethod("forest", "published", "is the published one, on raw spectra"),
+        DetectionMethod("adaptive", "adaptive", "On any paint", "carries across paints"),
+        DetectionMethod("forest", "published", "On marked paints only", "is the published one, on raw spectra"),
     )
 }
-SUMMARIES = ". ".join(f"{name.capitalize()} {detector.summary}" for name, detector in DETECTORS.items())
+TITLES = {name: detector.title for name, detector in DETECTORS.items()}
+SUMMARIES = ". ".join(f"{detector.title} ({name}) {detector.summary}" for name, detector in DETECTORS.items())
 
 if TYPE_CHECKING:
     DetectorName = str

@@ -29,7 +29,7 @@ def spot_around(features: Features, prediction: np.ndarray, row: int, column: in
         if contrast > STANDS_OUT:
             found[window] = spots.grow(spot, 1)  # With its faint rim.
             return found & ~features.blank
-    raise MoldRestoreError("No spot stands out here. Click its middle, or paint it with the Add brush.")
+    raise MoldRestoreError("No spot stands out here. Click its middle, or paint it by hand.")
 
 
 def _clearest(unlike: np.ndarray, row: int, column: int) -> tuple[float, np.ndarray]:

@@ -20,9 +20,11 @@ from ..tiling import Window
 @dataclass(frozen=True)
 class CommonSettings:
     split_nm: float = setting(
-        810.0, "Split at (nm)", "The bands above this wavelength are trusted to show the paint", low=300, high=2500
+        810.0, "Clear above (nm)", "The bands above this wavelength are trusted to show the paint", low=300, high=2500
     )
-    seed: int = setting(0, "Random seed", "The same seed gives the same result", low=0, high=2**31 - 1)
+    seed: int = setting(
+        0, "Variation", "Some choices are drawn by lot. The same number gives the same result", low=0, high=2**31 - 1
+    )
 
 
 @dataclass(frozen=True, eq=False)

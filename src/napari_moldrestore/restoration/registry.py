@@ -67,18 +67,18 @@ METHODS = {
         ),
         Method(
             "telea",
-            "Telea inpainting",
+            "Smooth fill (Telea)",
             "Fills each spot from its edge inward with a smooth blend of the paint around it. It sees nothing of what "
-            "lies under the mold, so lines and motifs inside a spot are lost.",
+            "lies under the damage, so lines and motifs inside a spot are lost.",
             "Telea (2004), An image inpainting technique based on the fast marching method, "
             "doi:10.1080/10867651.2004.10487596",
             needs_infrared=False,
         ),
         Method(
             "criminisi",
-            "Criminisi inpainting",
+            "Patch fill (Criminisi)",
             "Fills each spot with patches copied from similar clean paint nearby, continuing edges first. It keeps "
-            "texture, but sees nothing of what lies under the mold, and so may invent detail.",
+            "texture, but sees nothing of what lies under the damage, and so may invent detail.",
             "Criminisi, Pérez and Toyama (2004), Region filling and object removal by exemplar-based image inpainting, "
             "doi:10.1109/TIP.2004.833105",
             needs_infrared=False,
@@ -86,8 +86,8 @@ METHODS = {
         Method(
             "inverse-pca",
             "Inverse PCA",
-            "Splits the scan into principal components, and under the mask replaces those that hold the mold by their "
-            "values around the spot. It does well only where mold and paint fall into different components.",
+            "Splits the scan into principal components, and under the mask replaces those that hold the damage by "
+            "their values around the spot. It does well only where damage and paint fall into different components.",
             "A baseline of doi:10.1038/s40494-025-02103-0",
             needs_infrared=False,
             decomposes=True,
@@ -96,7 +96,7 @@ METHODS = {
             "inverse-mnf",
             "Inverse MNF",
             "Splits the scan into components from the smoothest to the noisiest, and under the mask replaces those "
-            "that hold the mold by their values around the spot. It does well only where mold and paint fall into "
+            "that hold the damage by their values around the spot. It does well only where damage and paint fall into "
             "different components.",
             "A baseline of doi:10.3390/rs16162882",
             needs_infrared=False,

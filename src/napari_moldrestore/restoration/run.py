@@ -97,7 +97,7 @@ def checked_mask(cube: Cube, mask: ArrayLike) -> np.ndarray:
     """A boolean copy of a mask that can be restored."""
     mask = of_size(mask, cube.size) != 0
     if not mask.any():
-        raise MoldRestoreError("The mask is empty, so there is nothing to restore. Mark some mold first.")
+        raise MoldRestoreError("The mask is empty, so there is nothing to restore. Mark some damage first.")
     if mask.all():
         raise MoldRestoreError("The mask covers the whole scan. Leave some clean paint to learn from.")
     return mask
@@ -107,11 +107,11 @@ def why_unusable(method: Method, cube: Cube, split_nm: float = CommonSettings.sp
     """Why a method cannot work on this scan's bands, if it cannot."""
     nm = cube.wavelengths[cube.good]
     if not (nm < split_nm).any():
-        return f"{cube.name} has no usable bands below {split_nm:g} nm to restore. Raise the split wavelength."
+        return f"{cube.name} has no usable bands below {split_nm:g} nm to restore. Raise “Clear above” (split_nm)."
     if method.needs_infrared and not (nm >= split_nm).any():
         return (
             f"{method.title} needs near-infrared bands above {split_nm:g} nm, but {cube.name} ends at {nm[-1]:g} nm. "
-            "Lower the split wavelength, or choose a method that works from the surroundings alone."
+            "Lower “Clear above” (split_nm), or choose a method that works from the surroundings alone."
         )
     return None
 

@@ -5,10 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..cube import Cube
-from .curves import Curve
+from .curves import DAMAGE_COLOUR, Curve
 from .pairs import Pairs, wide_logs
 
-MOLD_COLOUR = "#e8710a"
 UNSEEN, UNSEEN_SHARE = 0.03, 0.06
 """A contrast counts as clear below the first, by which clean paint varies, or below this share of the strongest."""
 FAINTEST_MOLD, LEVEL = 0.05, 0.005
@@ -29,7 +28,7 @@ def find_clearing(cube: Cube, pairs: Pairs) -> Clearing:
     bands, logs = wide_logs(cube, np.vstack([pairs.moldy[inner], pairs.clean[inner]]), 10)
     contrast, error = _contrast(*np.split(logs, 2))
     nm = np.array([band.mean() for band in bands])
-    curve = Curve("Mold contrast", MOLD_COLOUR, nm, 100 * contrast, 100 * error, int(inner.sum()))
+    curve = Curve("Damage contrast", DAMAGE_COLOUR, nm, 100 * contrast, 100 * error, int(inner.sum()))
 
     shows = contrast > np.maximum(max(UNSEEN, UNSEEN_SHARE * contrast.max()), 2.5 * error)
     if len(nm) >= 30:  # Mold changes smoothly with wavelength, so a narrow feature is the scanner's or the paint's.
@@ -44,13 +43,13 @@ def find_clearing(cube: Cube, pairs: Pairs) -> Clearing:
         first += np.argmax(contrast[first:] <= np.median(contrast[first:]) + np.maximum(LEVEL, error[first:]))
         rounded = np.ceil(bands[first][0] / 10) * 10
         split_nm = float(rounded if rounded <= bands[first][-1] else np.floor(bands[first][0]))
-        return Clearing(curve, split_nm, f"This mold clears above {split_nm:.0f} nm. {peak}")
+        return Clearing(curve, split_nm, f"This damage clears above {split_nm:.0f} nm. {peak}")
     if nm[-1] < INFRARED_NM:
-        verdict = f"This mold has not cleared by {bands[-1][-1]:.0f} nm, and the scan has no near infrared."
+        verdict = f"This damage has not cleared by {bands[-1][-1]:.0f} nm, and the scan has no near infrared."
     else:
         left = np.median(contrast[nm >= nm[-1] - 100])
         verdict = (
-            f"This mold does not clear in the near infrared: a contrast of {left:.0%} is left there. "
+            f"This damage does not clear in the near infrared: a contrast of {left:.0%} is left there. "
             "Methods that trust the infrared will leave a shadow of it."
         )
     return Clearing(curve, None, f"{verdict} {peak}")

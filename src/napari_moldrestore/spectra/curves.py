@@ -8,6 +8,8 @@ import numpy as np
 from ..cube import Cube
 from .continuum import remove_continuum
 
+DAMAGE_COLOUR, CLEAN_COLOUR = "#e8710a", "#2f8fe0"
+"""The same in every plot, and the hues of the two brushes. A restored curve is its measured one's colour, dashed."""
 SHALLOWEST_VALLEY = 0.005
 WHOLE_RANGE = (-np.inf, np.inf)
 

@@ -63,7 +63,7 @@ def draw_figure(
 
     panels = [("Reflectance", curves), ("Continuum removed", [c.without_continuum(*continuum_nm) for c in curves])]
     if clearing is not None:
-        panels.append(("Mold contrast (%)", [clearing.curve]))
+        panels.append(("Damage contrast (%)", [clearing.curve]))
     figure = Figure(figsize=(7.1, 2.6 + 0.22 * len(curves) / 2), layout="constrained")
     drawn = []
     for letter, axes, (label, shown) in zip("abc", figure.subplots(1, len(panels)), panels, strict=False):
@@ -101,7 +101,7 @@ def write_curves(
 ) -> None:
     """Write one scan's curves as CSV, a row a band. The mold's contrast is interpolated between its wider bands."""
     if not curves:
-        raise MoldRestoreError("There are no spectra to save. Mark some mold, or pin a point.")
+        raise MoldRestoreError("There are no spectra to save. Mark some damage, or pin a point.")
     nm = curves[0].nm
     columns = [("Wavelength (nm)", nm)]
     for curve in curves:
@@ -115,7 +115,7 @@ def write_curves(
         ]
     if clearing is not None:
         contrast = np.interp(nm, clearing.curve.nm, clearing.curve.values)
-        columns.append(("Mold contrast (%)", np.where(np.isnan(curves[0].values), np.nan, contrast)))
+        columns.append(("Damage contrast (%)", np.where(np.isnan(curves[0].values), np.nan, contrast)))
     write_csv(path, [title for title, _ in columns], np.transpose([values for _, values in columns]))
 
 

@@ -48,7 +48,7 @@ def match_pairs(cube: Cube, mask: np.ndarray, *, progress: Progress = SILENT) ->
     usable = np.isfinite(logs).all(axis=1) & (logs.shape[1] > 0)
     moldy, pool = (part[usable[part]] for part in np.split(np.arange(len(spectra)), [places.shape[1]]))
     if not len(moldy) or not len(pool):
-        raise MoldRestoreError("The scan holds no data under the mask, or none around it. Mark mold on the painting.")
+        raise MoldRestoreError("The scan holds no data under the mask, or none around it. Mark damage on the painting.")
     places, others = places[:, moldy], others[:, pool - places.shape[1]]
     apart = sum(np.subtract.outer(a, b, dtype=np.float32) ** 2 for a, b in zip(places, others, strict=True))
     match = _best_matches(logs[moldy], logs[pool], np.asarray(apart), progress.part(0.5, 1))

@@ -9,12 +9,11 @@ from numpy.typing import ArrayLike
 from ..cube import Cube, of_size
 from ..progress import SILENT, Progress
 from ..tiling import scattered
-from .clearing import MOLD_COLOUR, Clearing, find_clearing
-from .curves import Curve, mean_curve
+from .clearing import Clearing, find_clearing
+from .curves import CLEAN_COLOUR, DAMAGE_COLOUR, Curve, mean_curve
 from .pairs import match_pairs
 from .regions import Region
 
-CLEAN_COLOUR = "#2f8fe0"
 POOLED_PIXELS = 300
 """What both papers take of each kind."""
 MOST_PIXELS = 10_000
@@ -65,7 +64,7 @@ def survey(
     >>> import napari_moldrestore as mr
     >>> sample = mr.make_sample(size=64, bands=25)
     >>> [(curve.name, curve.values.shape) for curve in mr.survey(sample.moldy, sample.mask).curves]
-    [('Mold', (25,)), ('Same paint, clean', (25,))]
+    [('Damage', (25,)), ('Same paint, clean', (25,))]
     """
     mask = of_size(mask, cube.size) != 0
     chosen = region_curves(cube, restored, regions)
@@ -78,7 +77,7 @@ def survey(
         clean = mean_curve("Clean paint anywhere", CLEAN_COLOUR, cube, cube.pixels(*others))
     else:
         places, clean = tuple(pairs.places), mean_curve("Same paint, clean", CLEAN_COLOUR, cube, pairs.clean)
-    mold, *after = curves_at("Mold", MOLD_COLOUR, cube, restored, *places)
+    mold, *after = curves_at("Damage", DAMAGE_COLOUR, cube, restored, *places)
     return Survey((mold, clean, *after, *chosen), find_clearing(cube, pairs))
 
 

@@ -32,7 +32,8 @@ def test_rotating_turns_the_view_and_marks_land_on_the_paint_that_is_seen(user, 
     work = user.open(scan)
     rotate(user)
     user.step("Mark")  # Whose layer of marks is made only now.
-    user.click("Add")
+    user.click("More")
+    user.click("Paint the mask")
     red, blue = to_screen(user.viewer, [(40, 8), (40, 56)])
     assert tuple(np.sign(np.rint(red - blue))) == (1, 0)  # Below it, where it was to the left.
     seen = user.viewer.screenshot(flash=False)[int(red[0]), int(red[1])].astype(int)
@@ -62,7 +63,8 @@ def test_before_and_after_stay_in_register(user, viewer_as_new, restored):
 def test_the_view_stays_flat_for_the_brushes_unless_the_dock_is_closed(user, scan):
     work = user.open(scan)
     user.step("Mark")
-    user.click("Add")
+    user.click("More")
+    user.click("Paint the mask")
     action_manager.trigger("napari:toggle_ndisplay")
     user.wait()
     assert user.viewer.dims.ndisplay == 2 and "3-D" in user.session.message

@@ -33,14 +33,14 @@ def press(user, key, modifiers=Qt.KeyboardModifier.NoModifier):
 
 def mark_examples(user):
     """Only the stain on the red paint is dabbed."""
-    user.click("Mold")
+    user.click("Damage")
     user.stroke((13, 14), (15, 18))
     user.click("Clean")
     user.stroke((44, 4), (44, 60))
 
 
 def test_two_strokes_find_the_mold_on_both_paints(user, step, marking, stains):
-    assert "Mold brush" in step.hint.text()
+    assert "Damage brush" in step.hint.text()
     user.stroke((14, 16))
     assert not marking.mask.any() and "Clean brush" in step.hint.text() and not user.session.message
     mark_examples(user)
@@ -55,13 +55,13 @@ def test_two_strokes_find_the_mold_on_both_paints(user, step, marking, stains):
 
 def test_a_brush_is_lit_only_while_it_is_the_one_that_paints(user, step, marking):
     user.wait()
-    assert step.tools.in_hand == "Mold" and not user.viewer.help
+    assert step.tools.in_hand == "Damage" and not user.viewer.help
     user.viewer.layers.selection.active = user.session.layers.get("colour")
     user.wait()
     assert step.tools.in_hand == "Move"
-    user.click("Mold")
+    user.click("Damage")
     user.stroke((14, 16))
-    assert marking.scribbles[14, 16] and step.tools.in_hand == "Mold"
+    assert marking.scribbles[14, 16] and step.tools.in_hand == "Damage"
     press(user, Qt.Key.Key_4)
     assert step.tools.in_hand is None and "fill tool" in user.session.message
     assert "marks are kept" in user.step("Restore").hint.text()
@@ -87,9 +87,10 @@ def test_a_stroke_survives_whatever_happens_during_it_or_just_after(user, step, 
 def test_corrections_survive_retraining_and_the_slider_and_share_one_undo(user, step, marking):
     mark_examples(user)
     found = marking.mask
-    user.click("Add")
+    user.click("More")
+    user.click("Paint the mask")
     user.stroke((6, 50))
-    user.click("Erase")
+    user.click("Trim the mask")
     user.stroke((32, 48))
     user.click("Clean")
     user.stroke((4, 40), (10, 36))
@@ -97,7 +98,7 @@ def test_corrections_survive_retraining_and_the_slider_and_share_one_undo(user, 
     for value in (60, 80, 99):
         step.sensitivity.setValue(value)
     step.sensitivity.setSliderDown(False)
-    user.click("Grow")
+    press(user, Qt.Key.Key_G)
     assert marking.mask[6, 50] and not marking.mask[32, 48] and marking.mask.sum() > found.sum()
 
     corrected = marking.mask
@@ -126,7 +127,7 @@ def test_deleting_the_layers_loses_nothing(user, marking):
     mark_examples(user)
     scribbles, mask = marking.scribbles, marking.mask
     user.viewer.layers.clear()
-    user.click("Rub out")
+    user.click("Unmark")
     assert np.array_equal(user.session.layers.get("marks").data, scribbles)
     assert np.array_equal(user.session.layers.get("mask").data > 0, mask)
     user.stroke((13, 14), (15, 18))
@@ -155,7 +156,7 @@ def test_a_stroke_survives_the_layers_that_appear_during_it(user, step, marking,
     user.mouse("MouseMove", (44, 50), none, left)
     user.mouse("MouseButtonRelease", (44, 50), left, none)
     user.wait()
-    assert marking.scribbles[44, 4:50].all() and step.tools.in_hand == "Mold"
+    assert marking.scribbles[44, 4:50].all() and step.tools.in_hand == "Damage"
 
 
 def test_space_goes_to_the_picture_and_not_to_the_last_button(user, step):
@@ -191,7 +192,7 @@ def test_late_answers_are_dropped_and_a_cancelled_search_can_be_resumed(user, st
     release.set()
     user.wait()
     assert marking.outdated and "not caught up" in restore.notice.text()
-    user.click("Find the mold")
+    user.click("Find the damage")
     assert restore.start.isEnabled() and not restore.notice.text()
     assert not marking.outdated and max(sizes) < 0.5
 
@@ -202,18 +203,20 @@ def test_the_button_visits_each_unsure_place(user, step, marking):
     prediction[30:39, 4:13] = prediction[4:9, 50:55] = 110
     marking.set_prediction(prediction)
     user.wait()
-    assert user.session.layers.get("unsure").data[34, 8]
+    assert user.session.layers.get("unsure") is None
     for place in ((34, 8), (6, 52)):
         user.click(step.next)
         assert tuple(user.viewer.scene.camera.center[-2:]) == pytest.approx(place)
+        outlined = user.session.layers.get("unsure").data
+        assert outlined[place] and np.count_nonzero(outlined[(34, 6), (8, 52)]) == 1
     user.click(step.next)
-    assert "every unsure place" in user.session.message
+    assert "every unsure place" in user.session.message and user.session.layers.get("unsure") is None
 
 
 def test_masks_and_marks_go_to_files_and_back(user, marking, stains, tmp_path):
     mark_examples(user)
     scribbles, found = marking.scribbles, marking.mask
-    user.click("Settings and files")
+    user.click("More")
     user.answer(tmp_path / "marks.png", tmp_path / "mask.tif")
     user.click("Save marks…")
     user.click("Save mask…")
@@ -235,14 +238,14 @@ def test_shortcuts_work(user, step, marking, stains):
     marking.load_mask(stains)
     assert user.session.layers.get("mask").colormap.map(1)[3] > 0
     press(user, Qt.Key.Key_E, SHIFT)
-    assert step.tools.in_hand == "Erase"
+    assert step.tools.in_hand == "Trim the mask"
     press(user, Qt.Key.Key_O, SHIFT)
     assert user.session.layers.get("mask").colormap.map(1)[3] == 0
 
 
 def test_a_mask_that_is_inside_out_is_asked_about(user, marking, stains, tmp_path):
     Image.fromarray(~stains).save(tmp_path / "mask.png")
-    user.click("Settings and files")
+    user.click("More")
     user.answer(tmp_path / "mask.png", None, tmp_path / "mask.png", "The mold is black")
     user.click("Load mask…")
     assert not marking.mask.any()

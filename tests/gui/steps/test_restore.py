@@ -28,7 +28,7 @@ def gate(step, monkeypatch):
         return fit(cube, mask, settings, progress)
 
     monkeypatch.setattr(telea, "fit", slow_fit)
-    step.method.setCurrentText("Telea inpainting")
+    step.method.setCurrentText("Smooth fill (Telea)")
     return event
 
 
@@ -73,7 +73,7 @@ def test_the_mold_is_learned_ahead_once_and_never_used_for_another_mask(user, sc
 
 
 def test_settings_reach_the_method_and_a_later_change_marks_the_result_out_of_date(user, step):
-    step.method.setCurrentText("Telea inpainting")
+    step.method.setCurrentText("Smooth fill (Telea)")
     user.click("Settings")
     step.settings.form.controls["radius"].native.stepUp()
     step.settings.form.controls["split_nm"].value = 700

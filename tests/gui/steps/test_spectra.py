@@ -31,12 +31,12 @@ def click_cell(user, table, row, column):
 
 
 def test_from_the_mold_to_the_split_wavelength(user, step, session):
-    assert names(step) == ["Mold", "Same paint, clean"]
+    assert names(step) == ["Damage", "Same paint, clean"]
     assert "clears above 780 nm" in step.verdict.text()
     user.click("Use 780 nm")
     assert session.work.split_nm == step.split.value() == step.chart.plot.view.split.value() == 780
 
-    user.click("Mold contrast")
+    user.click("Damage contrast")
     assert step.chart.plot.curves[0].values[0] == pytest.approx(65, abs=5)
     viewport = step.chart.plot.view.viewport()
     user.qtbot.mouseMove(viewport, on_plot(step, 780))
@@ -72,7 +72,7 @@ def test_hovering_pinning_and_drawing(user, step, session, scan, stains, monkeyp
     centre = user.viewer.scene.camera.center
     user.stroke((29.5, 4.5), (29.5, 20.5), (40.5, 20.5), (40.5, 4.5))
     assert user.viewer.scene.camera.center == centre
-    assert names(step)[2:] == ["Mold, restored", "Point 1", "Point 1, restored", "Region 1"]
+    assert names(step)[2:] == ["Damage, restored", "Point 1", "Point 1, restored", "Region 1"]
     assert [step.regions.item(at, 2).text() for at in (0, 1)] == ["9 px", "176 px"]
     layer = session.layers.get("regions")
     assert layer.get_value((29.5, 12), world=True)[3] == 255 and layer.get_value((35, 12), world=True)[3] == 0
@@ -107,7 +107,7 @@ def test_saving_leaves_out_a_result_that_is_out_of_date(user, step, session, sca
     user.click("Save table…")
     user.click("Save figure…")
     for name in ("now.csv", "figure.svg"):
-        assert "Mold, restored" in (tmp_path / name).read_text(encoding="utf-8")
+        assert "Damage, restored" in (tmp_path / name).read_text(encoding="utf-8")
     step.split.setValue(700)
     assert "out of date" in step.outdated.text()
     user.click("Save table…")

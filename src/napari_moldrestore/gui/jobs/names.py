@@ -27,8 +27,8 @@ class Job(Enum):
     EXPORTING = "Exporting"
 
     # Mark
-    PREPARING_TO_FIND = "Preparing to find mold"
-    FINDING = "Finding mold"
+    PREPARING_TO_FIND = "Preparing to find damage"
+    FINDING = "Finding damage"
     MEASURING_MASK = "Measuring the mask"
     ADDING_SPOT = "Adding a spot"
 

@@ -7,7 +7,7 @@ from ... import colour
 from ..session import Session
 from ..widgets.controls import Choice, Text, row, tip
 
-RESTORED = "Show the predicted paint in place of the mold. While this is on, it follows your corrections to the mask."
+RESTORED = "Show the predicted paint in place of the damage. While this is on, it follows your corrections to the mask."
 
 
 class ViewBar(QWidget):

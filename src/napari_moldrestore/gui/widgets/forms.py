@@ -58,6 +58,9 @@ def _control(annotation: Any, default: Any, metadata: Mapping[str, Any]) -> Any:
         options = {"min": metadata["low"], "max": metadata["high"]}
     if annotation is float and metadata["low"] is not None and 0 < default < 0.1:
         options["step"] = 0.0001  # magicgui shows as many decimals as the step has.
+    if titles := metadata["titles"]:
+        options["choices"] = [(title, name) for name, title in titles.items()]
+        annotation = str
     control = create_widget(default, annotation, options=options)
     if annotation is float and (metadata["high"] or 0) >= 1000:
         control.native.setDecimals(0)

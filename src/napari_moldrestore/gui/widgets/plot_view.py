@@ -28,7 +28,7 @@ class PlotView(pg.PlotWidget):
             self.getAxis(side).setStyle(maxTickLevel=0, tickLength=4, hideOverlappingLabels=False)
         self.getAxis("bottom").setTickDensity(1.5)
         self.split = pg.InfiniteLine(
-            movable=True, label="split {value:.0f}", labelOpts={"position": 0.2, "anchors": [(0, 0.5), (0, 0.5)]}
+            movable=True, label="clear above {value:.0f}", labelOpts={"position": 0.2, "anchors": [(0, 0.5), (0, 0.5)]}
         )
         self.split.setCursor(Qt.CursorShape.SizeHorCursor)
         self.split.addMarker("<|>", 0.95, 11)

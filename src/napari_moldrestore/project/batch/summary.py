@@ -12,7 +12,7 @@ from ..storage.saved import is_saved_work, read_manifest
 from .run import Outcome, Plan
 
 NAME = "summary.csv"
-HEADINGS = ("Scan", "Result", "Mold %", "Seconds", "Output or fault")
+HEADINGS = ("Scan", "Result", "Damage %", "Seconds", "Output or fault")
 
 
 def row_of(outcome: Outcome) -> tuple[object, ...]:

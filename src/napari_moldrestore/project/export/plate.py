@@ -36,7 +36,7 @@ def draw_plate(dossier: Dossier) -> Figure:
     figure = Figure(figsize=(WIDTH_IN, down * (height + 0.24) + 0.62), layout="constrained")
     panels = {
         f"a  {dossier.before_title}": to_8_bit(dossier.before),
-        "b  Mold mask": dossier.mask_picture(),
+        "b  Mask": dossier.mask_picture(),
         "c  After: virtual restoration (a prediction)": to_8_bit(dossier.after),
     }
     for index, (title, picture) in enumerate(panels.items(), 1):

@@ -32,7 +32,7 @@ from ..storage.link import Link, findable, link_to
 from ..storage.privacy import without_folders
 from .outputs import Outputs
 
-LABEL = "Virtual restoration: the pixels under the mold mask are predicted and not measured"
+LABEL = "Virtual restoration: the pixels under the mask are predicted and not measured"
 WHAT = "a recipe"
 LIBRARIES = ("numpy", "numba", "scipy", "cv2", "spectral")
 NETWORK_LIBRARIES = ("keras", "tensorflow")

@@ -9,7 +9,7 @@ from ....cube import Cube
 from ....progress import Progress
 from ....restoration.registry import METHODS
 from ....restoration.result import Restoration
-from ....spectra.curves import Curve
+from ....spectra.curves import CLEAN_COLOUR, DAMAGE_COLOUR, Curve
 from ...canvas.captions import name_of
 from ...jobs.names import Job
 from ...session import Session
@@ -17,7 +17,6 @@ from ...widgets.controls import Text, column, reveal
 from ...widgets.plots import Plot
 
 MOST_DONORS = 30
-MEASURED, RESTORED, TRUTH = "#d55e00", "#0072b2", "#009e73"
 CROSS = "#ff40ff"
 DOT = 11
 """The heaviest donor's dot, in screen pixels."""
@@ -34,12 +33,12 @@ class Evidence:
 
 
 def find_evidence(result: Restoration, truth: Cube | None, pixel: tuple[int, int], progress: Progress) -> Evidence:
-    cubes = [(name_of(result.before), MEASURED, result.before), ("Restored", RESTORED, result.after)]
-    cubes += [("Clean truth", TRUTH, truth)] if truth else []
+    cubes = [(name_of(result.before), DAMAGE_COLOUR, result.before), ("Restored", DAMAGE_COLOUR, result.after)]
+    cubes += [("Clean truth", CLEAN_COLOUR, truth)] if truth else []
     curves = []
     for name, colour, cube in cubes:
         spectrum = np.where(cube.good, cube.pixels([pixel[0]], [pixel[1]])[0], np.nan)
-        curves.append(Curve(name, colour, cube.wavelengths, spectrum, dashed=cube is truth))
+        curves.append(Curve(name, colour, cube.wavelengths, spectrum, dashed=cube is result.after))
     donors, weights = np.empty((0, 2), int), np.empty(0)
     if result.filler is None:
         sentence = "Restore again to see which clean pixels it was drawn from."

@@ -39,7 +39,9 @@ class RecordForm(QWidget):
         self.pixel.setPlaceholderText("A pixel's width, if known")
         self.pixel.setValidator(QRegularExpressionValidator(QRegularExpression(MILLIMETRES), self))
         self.pixel.textChanged.connect(lambda text: self._edit(pixel_mm=float(f"0{text}".replace(",", ".")) or None))
-        tip(self.pixel, "How wide one pixel is on the painting. It gives the plate a scale bar, and the mold an area.")
+        tip(
+            self.pixel, "How wide one pixel is on the painting. It gives the plate a scale bar, and the damage an area."
+        )
         layout.addRow("Pixel (mm)", self.pixel)
 
         self.light = Choice("The light under which the exported pictures show the painting, before and after alike.")

@@ -22,29 +22,29 @@ class MarkFiles:
         self._step = step
         self._save_marks = step.button(
             "Save marks…",
-            "Write the Mold and Clean marks as a PNG or TIFF",
+            "Write the Damage and Clean marks as a PNG or TIFF",
             lambda: self._save("marks", masks.write_scribbles, step.work.marking.scribbles),
         )
         self._save_mask = step.button(
             "Save mask…",
-            "Write the mask as a PNG or TIFF, white where there is mold",
+            "Write the mask as a PNG or TIFF, white where there is damage",
             lambda: self._save("mask", masks.write_mask, step.work.marking.mask),
         )
         load_marks = step.button(
             "Load marks…",
-            "Replace the Mold and Clean marks by those in a picture. Undo brings yours back",
+            "Replace the Damage and Clean marks by those in a picture. Undo brings yours back",
             lambda: self._load("marks", masks.read_scribbles, step.work.marking.load_scribbles),
         )
         load_mask = step.button(
             "Load mask…",
-            "Use a mask from a picture, in which the mold is painted in. Undo brings yours back",
+            "Use a mask from a picture, in which the damage is painted in. Undo brings yours back",
             lambda: self._load("mask", masks.read_mask, step.work.marking.load_mask),
         )
         self.widget = column(row(load_marks, self._save_marks), row(load_mask, self._save_mask))
 
     def refresh(self) -> None:
         marking = self._step.work.marking
-        self._save_marks.disable_because(None if marking.scribbles.any() else "There are no Mold or Clean marks yet.")
+        self._save_marks.disable_because(None if marking.scribbles.any() else "There are no Damage or Clean marks yet.")
         self._save_mask.disable_because(None if marking.mask.any() else "The mask is empty.")
 
     def _save(self, what: str, write: Callable[[Path, np.ndarray], None], image: np.ndarray) -> None:

@@ -48,7 +48,7 @@ class MarkLayers:
         mask = self._marking.mask
         wanted = self._layers.get("mask") is not None or mask.any() or self._session.step == StepName.MARK
         if wanted and self._is_behind("mask", mask):
-            self._show("mask", _outlined(mask), "Mold mask", self._mask_colours())
+            self._show("mask", _outlined(mask), "Mask", self._mask_colours())
 
     def show_marks(self) -> Any:
         """The layer that the brushes paint on."""
@@ -56,11 +56,12 @@ class MarkLayers:
             self._show("marks", self._marks_image(), "Your marks", MARK_COLOURS)
         return self._layers.get("marks")
 
-    def show_unsure(self, unsure: np.ndarray | None) -> None:
-        if unsure is None and self._layers.get("unsure") is None:
+    def show_unsure(self, area: np.ndarray | None) -> None:
+        """Outline one area. All of them at once would bury a real page."""
+        if area is None:
+            self._layers.remove("unsure")
             return
-        data = np.zeros(self._marking.size, np.uint8) if unsure is None else _outlined(unsure)
-        self._show("unsure", data, "Unsure places", {EDGE: UNSURE_COLOUR, INSIDE: UNSURE_COLOUR + "30"})
+        self._show("unsure", _outlined(area), "Unsure place", {EDGE: UNSURE_COLOUR})
         self._layers.get("unsure").editable = False  # napari resets that with each new picture.
 
     def fill_mask(self, filled: bool) -> None:

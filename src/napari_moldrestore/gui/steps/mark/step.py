@@ -8,15 +8,16 @@ import numpy as np
 from qtpy.QtWidgets import QCheckBox
 
 from ....detection.guidance import next_place
-from ....detection.labels import CLEAN, MOLD
-from ....detection.marking import MaskSettings
+from ....detection.labels import MOLD
+from ....detection.marking import MaskSettings, why_too_few
+from ....detection.spots import spot_at
 from ...session import Session, StepName
 from ...step import Step
 from ...widgets.controls import Folded, Text, row, show_value, slider, swatch, tip
 from ...widgets.forms import Form
 from .detection import LiveDetection
 from .files import MarkFiles
-from .layers import MASK_COLOUR, REDO, UNDO, UNSURE_COLOUR, MarkLayers
+from .layers import MASK_COLOUR, REDO, UNDO, MarkLayers
 from .tools import TOOLS, Tools
 
 CLOSE_UP = 160
@@ -25,7 +26,7 @@ CLOSE_UP = 160
 
 class MarkStep(Step):
     title = StepName.MARK
-    purpose = "Show a few examples of mold and of clean paint, and the rest is found for you"
+    purpose = "Show a few examples of the damage, and the rest is found for you"
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
@@ -35,45 +36,41 @@ class MarkStep(Step):
         self._sliding = False
         self.live.measured.connect(self._measured)
         self.tools = Tools(session, self._layers)
-        self.sensitivity = slider(1, 99, "To the right takes in fainter and less certain mold. Your corrections stay")
+        self.sensitivity = slider(1, 99, "To the right takes in fainter and less certain damage. Your corrections stay")
         self.sensitivity.valueChanged.connect(self._slide)
         self.sensitivity.sliderReleased.connect(self._end_slide)
         self.undo = self.button("Undo", "Take back the last edit (Ctrl-Z)", lambda: self.work.marking.undo())
         self.redo = self.button("Redo", "Make it again (Ctrl-Shift-Z)", lambda: self.work.marking.redo())
-        self.grow = self.button("Grow", "Widen every found or loaded spot by a pixel (G)", partial(self._grow, 1))
-        self.shrink = self.button("Shrink", "Narrow every found or loaded spot (Shift-G)", partial(self._grow, -1))
-        self.filled = _tick("Fill the mask", "Off shows only its outline, and the paint within (Shift-O)", MASK_COLOUR)
+        self.filled = QCheckBox("Tint the mask")
+        self.filled.setChecked(True)
+        self.filled.setIcon(swatch(MASK_COLOUR))
+        tip(self.filled, "Off shows only its outline, and the paint within (Shift-O)")
         self.filled.toggled.connect(self._layers.fill_mask)
-        self.doubts = _tick("Show unsure places", "Where it could not tell mold from paint (U)", UNSURE_COLOUR)
-        self.doubts.toggled.connect(self._show_unsure)
         self.coverage = Text()
-        self.next = self.button(
-            "Go to the next unsure place", "Zoom to where a mark would help most (N)", self._go_to_next
-        )
+        self.next = self.button("Next unsure place", "Zoom to where a mark would help most (N)", self._go_to_next)
         self.done = self.onward(StepName.RESTORE, "restore")
-        self.again = self.button("Find the mold", "Bring the mask up to date", self.live.find, main=True)
+        self.again = self.button("Find the damage", "Bring the mask up to date", self.live.find, main=True)
         self.form = Form(MaskSettings, self._adjust, skip=("sensitivity",))
         self.add(
             self.tools,
             row("Sensitivity", self.sensitivity),
-            row(self.undo, self.redo, self.grow, self.shrink),
-            row(self.filled, self.doubts),
+            row(self.undo, self.redo, self.next),
             self.coverage,
-            self.next,
             self.again,
             self.done,
             Folded(
-                "Settings and files",
-                "The smallest spot, the detector, saving and loading",
+                "More",
+                "Painting the mask by hand, wider or narrower spots, saving and loading",
+                self.tools.seldom,
+                self.filled,
                 self.form,
                 self._files.widget,
             ),
         )
         self.keys = {tool.key: partial(self.tools.take, name) for name, tool in TOOLS.items()}
-        buttons = {UNDO: self.undo, REDO: self.redo, "G": self.grow, "Shift-G": self.shrink, "N": self.next}
-        self.keys |= {
-            key: button.click for key, button in (buttons | {"Shift-O": self.filled, "U": self.doubts}).items()
-        }
+        self.keys |= {"G": partial(self._grow, 1), "Shift-G": partial(self._grow, -1)}
+        buttons = {UNDO: self.undo, REDO: self.redo, "N": self.next, "Shift-O": self.filled}
+        self.keys |= {key: button.click for key, button in buttons.items()}
         session.finding_changed.connect(self.refresh)
         session.layers.deleted.connect(self._layer_deleted)
 
@@ -83,7 +80,7 @@ class MarkStep(Step):
 
     def activated(self) -> None:
         self._layers.fill_mask(self.filled.isChecked())
-        self.tools.take("Mold")
+        self.tools.take("Damage")
         self.live.measure()  # Which brings the unsure places, a moment after the brush.
         self.live.prepare()
 
@@ -107,12 +104,8 @@ class MarkStep(Step):
         self.form.set_values(asdict(marking.settings))
         self.undo.disable_because(None if marking.can_undo else "There is nothing to undo.")
         self.redo.disable_because(None if marking.can_redo else "There is nothing to redo.")
-        found = marking.prediction.any() or marking.loaded.any()
-        for button in (self.grow, self.shrink):
-            button.disable_because(None if found else "No mold has been found or loaded yet.")
-        no_doubt = "It is unsure nowhere." if marking.prediction.any() else "Mark some mold and some clean paint first."
+        no_doubt = "It is unsure nowhere." if marking.prediction.any() else "Dab some damage first."
         self.next.disable_because(no_doubt if self.live.unsure is None else None)
-        self.next.setVisible(not stopped)
         self.again.setVisible(stopped)
         self.done.setVisible(bool(marked) and not stopped)
         self._files.refresh()
@@ -121,41 +114,36 @@ class MarkStep(Step):
         """Always two lines, so that the controls below do not jump."""
         marking = self.work.marking
         if stopped:
-            return "The mask has not caught up with your last marks. Press Find the mold, or make another mark."
+            return "The mask has not caught up with your last marks. Press Find the damage, or make another mark."
         if marking.outdated:
-            return "Finding the mold… You need not wait: go on marking, and the mask will follow."
+            return "Finding the damage… You need not wait: go on marking, and the mask will follow."
         if marking.loaded.any() and not marking.settings.use_prediction:
-            return "The mask is the one that you loaded. Correct it with Add and Erase, or go on to Restore."
+            return "The mask is the one that you loaded. Correct it with Whole spot, or go on to Restore."
         if not (marking.scribbles == MOLD).any():
-            return "With the Mold brush, dab inside five to ten spots, on different paints if you can."
-        if not (marking.scribbles == CLEAN).any():
-            return "After a few dabs, take the Clean brush and stroke across paint that has no mold."
-        return "Dab mold that was missed, and stroke Clean over paint that was taken for mold. Then go on to Restore."
+            return "With the Damage brush, dab inside five to ten spots or stains, of each kind that you see."
+        if why_too_few(marking.scribbles):
+            return "After a few dabs, take the Clean brush and stroke across paint that has no damage."
+        return "Dab what was missed, and stroke Clean over paint that was taken for damage. Then go on to Restore."
 
     def _measured(self) -> None:
-        self._show_unsure()
+        """The outline goes once a mark has settled its place."""
+        unsure = self.live.unsure
+        if self._visited and (unsure is None or not unsure[self._visited[-1]]):
+            self._layers.show_unsure(None)
         self.refresh()
-
-    def _show_unsure(self) -> None:
-        if self.active and self.doubts.isChecked():
-            self._layers.show_unsure(self.live.unsure)
-        else:
-            self.session.layers.remove("unsure")
 
     def _layer_deleted(self, role: str) -> None:
         if role == "marks":
             self.tools.choices.choose(None)
         if role in ("marks", "mask") and self.active:
             self.session.say("Nothing was lost with that layer. Choose a brush to bring it back.")
-        if role == "unsure":
-            self.doubts.setChecked(False)
 
     def _adjust(self, name: str, value: Any) -> None:
         with self.session.reporting():
             self.work.marking.adjust(**{name: value})
 
     def _grow(self, pixels: int) -> None:
-        self.work.marking.adjust(grow=self.work.marking.settings.grow + pixels)
+        self._adjust("grow", self.work.marking.settings.grow + pixels)
 
     def _slide(self, value: int) -> None:
         self.work.marking.adjust(sensitivity=value, merge=self._sliding)
@@ -169,22 +157,13 @@ class MarkStep(Step):
         place = next_place(self.live.unsure, self._visited)
         if place is None:
             self._visited.clear()
+            self._layers.show_unsure(None)
             self.session.viewer.fit_to_view()
             self.session.say("You have seen every unsure place. Press again to start over.")
             return
         self._visited.append(place)
-        self.doubts.setChecked(True)
+        self._layers.show_unsure(spot_at(self.live.unsure, *place))
         viewer = self.session.viewer
         viewer.scene.camera.center = place
         viewer.scene.camera.zoom = min(viewer.canvas.size) / min(CLOSE_UP, min(self.work.cube.size) / 2)
-        self.session.say(
-            "Is there mold within the yellow outline in the middle? Dab it with Mold, or stroke it with Clean."
-        )
-
-
-def _tick(text: str, tooltip: str, colour: str) -> QCheckBox:
-    box = QCheckBox(text)
-    box.setChecked(True)
-    box.setIcon(swatch(colour))
-    tip(box, tooltip)
-    return box
+        self.session.say("Is there damage within the yellow outline? Dab it with Damage, or stroke it with Clean.")

@@ -19,18 +19,20 @@ class Tool:
 
 
 TOOLS = {
-    "Mold": Tool("Shift-M", "Dab inside a few spots, as examples of mold", "paint", MOLD),
-    "Clean": Tool("Shift-C", "Stroke across paint, ink and seals that have no mold", "paint", CLEAN),
-    "Rub out": Tool("Shift-R", "Take back marks and corrections", "erase"),
-    "Move": Tool("Shift-H", "Drag the picture. Holding Space does the same with any tool"),
-    "Add": Tool("Shift-D", "Paint pixels into the mask, whatever is found later", "paint", CORRECTED + ADDED),
-    "Erase": Tool("Shift-E", "Keep pixels out of the mask, whatever is found later", "paint", CORRECTED + ERASED),
+    "Damage": Tool("Shift-D", "Dab inside a few spots or stains, as examples of what to remove", "paint", MOLD),
+    "Clean": Tool("Shift-C", "Stroke across paint, ink and seals that were taken for damage", "paint", CLEAN),
+    "Unmark": Tool("Shift-U", "Take back your own marks, of any kind", "erase"),
     "Whole spot": Tool("Shift-S", "Click a spot of the mask to remove it, or a missed spot to add it"),
+    "Move": Tool("Shift-H", "Drag the picture. Holding Space does the same with any tool"),
+    "Paint the mask": Tool("Shift-A", "Put pixels in the mask, whatever is found later", "paint", CORRECTED + ADDED),
+    "Trim the mask": Tool("Shift-E", "Keep pixels out of it, whatever is found later", "paint", CORRECTED + ERASED),
 }
+SELDOM = ("Paint the mask", "Trim the mask")
+ACROSS = 3
 
 
 class Tools(QWidget):
-    """Buttons and a size slider that stay in step with napari's own brush controls."""
+    """Buttons and a size slider that stay in step with napari's own brush controls. `seldom` goes in a fold."""
 
     def __init__(self, session: Session, layers: MarkLayers) -> None:
         super().__init__()
@@ -40,14 +42,15 @@ class Tools(QWidget):
         self.size_slider.valueChanged.connect(self._resize)
         layers.brush_changed.connect(self._brush_changed)
 
+        self.seldom = row(*(self.choices.buttons[name] for name in SELDOM))
         grid = QGridLayout(self)
         grid.setContentsMargins(0, 0, 0, 0)
         grid.setSpacing(4)
-        for place, (name, button) in enumerate(self.choices.buttons.items()):
-            grid.addWidget(button, place // 4, place % 4, 1, 2 if name == "Whole spot" else 1)
-            if (label := TOOLS[name].label) in (MOLD, CLEAN):
+        for place, name in enumerate(name for name in TOOLS if name not in SELDOM):
+            grid.addWidget(button := self.choices.buttons[name], *divmod(place, ACROSS))
+            if (label := TOOLS[name].label) is not None:
                 button.setIcon(swatch(MARK_COLOURS[label]))
-        grid.addWidget(row("Brush size", self.size_slider), 2, 0, 1, 4)
+        grid.addWidget(row("Brush size", self.size_slider), 2, 0, 1, ACROSS)
 
     @property
     def in_hand(self) -> str | None:

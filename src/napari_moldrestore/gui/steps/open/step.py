@@ -73,7 +73,7 @@ class OpenStep(Step):
         self.about = column(
             self.facts,
             self.warning,
-            self.onward(StepName.MARK, "mark the mold"),
+            self.onward(StepName.MARK, "mark the damage"),
             row(self.detail, self.whole),
             self.camera,
             self.bands,

@@ -43,16 +43,16 @@ class ComponentChoice(QDialog):
         self, session: Session, parent: QWidget, method: str, thumbnails: Any, automatic: list[int], chosen: list[int]
     ) -> None:
         super().__init__(parent)
-        self.setWindowTitle(f"{METHODS[method].title}: which components show the mold?")
+        self.setWindowTitle(f"{METHODS[method].title}: which components show the damage?")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self._session, self._method, self._automatic = session, method, automatic
-        self.grid = PictureGrid(WIDTH, "Click a picture to take it for mold, or to keep it.")
+        self.grid = PictureGrid(WIDTH, "Click a picture to take it for damage, or to keep it.")
         self.grid.setSelectionMode(PictureGrid.SelectionMode.MultiSelection)
         self.grid.setStyleSheet(f"QListWidget::item:selected {{ background: {TICKED}; color: black; }}")
         self.grid.show_pictures({str(number): picture for number, picture in enumerate(thumbnails)})
         self.use = Button("Use these", "Take out the ticked components at the next Restore.", self._use, main=True)
         self.auto = Button("Pick for me", "Tick those that are picked from the mask.", lambda: self._tick(automatic))
-        hint = Text("Click the pictures in which the mold stands out and the painting does not. They are taken out.")
+        hint = Text("Click the pictures in which the damage stands out and the painting does not. They are taken out.")
         layout = QVBoxLayout(self)
         for part in (hint, self.grid, row(self.auto, Button("Cancel", "Change nothing.", self.reject), self.use)):
             layout.addWidget(part)
@@ -72,7 +72,7 @@ class ComponentChoice(QDialog):
 
     def _relabel(self) -> None:
         for number, tile in enumerate(self.grid.tiles, 1):
-            tile.setText(f"✓ {number}: mold" if tile.isSelected() else str(number))
+            tile.setText(f"✓ {number}: damage" if tile.isSelected() else str(number))
         self.use.disable_because(None if self.chosen else "Click at least one picture.")
 
     def _use(self) -> None:

@@ -16,15 +16,15 @@ from .background import Attempt, Follower
 from .components import choose_components
 from .settings import MethodSettings
 
-UNFINISHED = "The mask has not caught up with your last marks. Press Find the mold, in step 2."
+UNFINISHED = "The mask has not caught up with your last marks. Press Find the damage, in step 2."
 DRAFT = (
-    "This is a draft that has followed your corrections. Press Restore to learn the mold afresh from the final mask."
+    "This is a draft that has followed your corrections. Press Restore to learn the damage afresh from the final mask."
 )
 
 
 class RestoreStep(Step):
     title = StepName.RESTORE
-    purpose = "Predict the paint under the marked mold. The scan itself is never changed."
+    purpose = "Predict the paint under the marked damage. The scan itself is never changed."
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
@@ -42,13 +42,13 @@ class RestoreStep(Step):
         self.findings = Folded("What the method found", "What it learned or chose for this scan.", self.notes)
         self.check = self.button(
             "Check on this painting",
-            "Put the mold that was learned on clean patches of this painting, restore them, and measure the error.",
+            "Put the damage that was learned on clean patches of this painting, restore them, and measure the error.",
             self._check,
         )
         self.verdict, self.caveat = Text(), Text(tone="muted")
         self.components = self.button(
             "Choose components…",
-            "See the scan's components, and say which of them show the mold.",
+            "See the scan's components, and say which of them show the damage.",
             lambda: choose_components(session, self),
         )
         self.next = self.onward(StepName.COMPARE, "compare before and after")
@@ -104,11 +104,11 @@ class RestoreStep(Step):
     def _obstacle(self) -> str | None:
         work = self.work
         if work.marking.outdated and self.session.finding:
-            return "The mold is still being found. You can restore as soon as the mask is finished."
+            return "The damage is still being found. You can restore as soon as the mask is finished."
         if not work.marking.mask.any():
             if work.marking.scribbles.any() and (missing := why_too_few(work.marking.scribbles)):
                 return f"Your marks are kept, but there is no mask yet. In step 2: {missing}"
-            return "Nothing is marked as mold yet. Mark some in step 2."
+            return "Nothing is marked as damage yet. Mark some in step 2."
         if work.marking.mask.all():
             return "The mask covers the whole scan. Leave some clean paint to learn from, in step 2."
         return why_unusable(METHODS[work.method], work.cube, work.split_nm)

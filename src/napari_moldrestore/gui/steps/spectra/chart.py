@@ -22,11 +22,11 @@ from ...widgets import dialogs
 from ...widgets.controls import Segments, Text, column, row, tip
 from ...widgets.plots import Plot
 
-SPECTRA, CONTINUUM, CONTRAST = "Spectra", "Continuum removed", "Mold contrast"
+SPECTRA, CONTINUUM, CONTRAST = "Spectra", "Continuum removed", "Damage contrast"
 VIEWS = {
     SPECTRA: "How much light comes back at each wavelength. The shading is one standard deviation.",
     CONTINUUM: "Each spectrum divided by its envelope, so that absorption valleys stand out. ▲ marks the deepest.",
-    CONTRAST: "How strongly the mold differs from the same paint nearby. Where this falls to nothing, it is clear.",
+    CONTRAST: "How strongly the damage differs from the same paint nearby. Where this falls to nothing, it is clear.",
 }
 Y_LABELS = {SPECTRA: "Reflectance", CONTINUUM: "Reflectance / envelope", CONTRAST: "Contrast (%)"}
 
@@ -93,7 +93,7 @@ class Chart:
         self.show_live(self._live)
         self.plot.show_curves(curves if self.spread.isChecked() else [replace(c, spread=None) for c in curves])
         self._range.setVisible(view == CONTINUUM)
-        self._nothing.setText("Mark some mold first." if view == CONTRAST and not clearing else "")
+        self._nothing.setText("Mark some damage first." if view == CONTRAST and not clearing else "")
 
     def _as_chosen(self, curves: Sequence[Curve]) -> Sequence[Curve]:
         if self.views.chosen == CONTINUUM:

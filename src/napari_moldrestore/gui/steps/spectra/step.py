@@ -19,13 +19,17 @@ from .chart import Chart, SpectraFiles, nm_box
 from .regions import ROLE, RegionList
 
 PIN, DRAW = "Pin points", "Draw regions"
-SAME_PAINT, POOLED, NEITHER = "Mold and the same paint nearby", "300 mold and 300 clean pixels", "Only my own places"
+SAME_PAINT, POOLED, NEITHER = (
+    "Damage and the same paint nearby",
+    "300 damaged and 300 clean pixels",
+    "Only my own places",
+)
 LOWEST_SPLIT, HIGHEST_SPLIT = 300, 2500
 
 
 class SpectraStep(Step):
     title = StepName.SPECTRA
-    purpose = "See how the mold changes the paint's spectrum, and above which wavelength it clears"
+    purpose = "See how the damage changes the paint's spectrum, and above which wavelength it clears"
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
@@ -39,7 +43,7 @@ class SpectraStep(Step):
         self.split = nm_box("The restoration trusts the bands above this wavelength. You can also drag its line.")
         self.split.setRange(LOWEST_SPLIT, HIGHEST_SPLIT)
         self.suggestion = self.button(
-            "Use the suggestion", "Put the split where this mold clears", self._use_suggestion, main=True
+            "Use the suggestion", "Trust the bands from where this damage clears", self._use_suggestion, main=True
         )
         self.tools = Segments(
             {PIN: "Click the painting to keep that spot's spectrum", DRAW: "Drag around an area to get its mean"},
@@ -62,13 +66,13 @@ class SpectraStep(Step):
             self.chart.widget,
             self.outdated,
             self.verdict,
-            row("Split at", self.split, self.suggestion),
+            row("Clear above", self.split, self.suggestion),
             self.tools,
             self.regions,
             row(*self._files.buttons, onward),
             Folded(
                 "Options",
-                "What the mold is compared with, and the size of a pin",
+                "What the damage is compared with, and the size of a pin",
                 row("Show", self.comparison),
                 row("Pin size", self.pin_size),
                 self.chart.spread,
@@ -112,9 +116,9 @@ class SpectraStep(Step):
         if clearing is not None:
             self.verdict.setText(clearing.sentence)
         elif self.session.jobs.running(Job.READING_SPECTRA):
-            self.verdict.setText("Comparing the mold with the paint nearby…")
+            self.verdict.setText("Comparing the damage with the paint nearby…")
         else:
-            self.verdict.setText("Mark some mold, and leave some clean paint, to see where the mold clears.")
+            self.verdict.setText("Mark some damage, and leave some clean paint, to see where the damage clears.")
         self.verdict.set_tone("muted" if clearing is None else "" if suggested else "warning")
         if self._survey is not None:
             self.summarise(f"clears at {suggested} nm" if suggested else "no clear range" if clearing else "")
@@ -122,11 +126,11 @@ class SpectraStep(Step):
         self.outdated.setText(stale and f"The dashed curves are out of date. {stale}")
         self.suggestion.setText(f"Use {suggested} nm" if suggested else "Use the suggestion")
         if suggested == work.split_nm:
-            self.suggestion.disable_because("The split is already where this mold clears.")
+            self.suggestion.disable_because("That is the wavelength in use.")
         else:
             self.suggestion.disable_because(None if suggested else f"There is no suggestion. {self.verdict.text()}")
         reading = self._survey is None or self._places is None
-        nothing = None if self.chart.found.curves else "Mark some mold or pin a point first."
+        nothing = None if self.chart.found.curves else "Mark some damage or pin a point first."
         for button in self._files.buttons:
             button.disable_because("The spectra are still being read." if reading else nothing)
         show_value(self.split, round(work.split_nm))
