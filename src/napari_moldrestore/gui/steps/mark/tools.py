@@ -24,7 +24,7 @@ TOOLS = {
     "Unmark": Tool("Shift-U", "Take back your own marks, of any kind", "erase"),
     "Whole spot": Tool("Shift-S", "Click a spot of the mask to remove it, or a missed spot to add it"),
     "Move": Tool("Shift-H", "Drag the picture. Holding Space does the same with any tool"),
-    "Paint the mask": Tool("Shift-A", "Put pixels in the mask, whatever is found later", "paint", CORRECTED + ADDED),
+    "Paint the mask": Tool("Shift-M", "Put pixels in the mask, whatever is found later", "paint", CORRECTED + ADDED),
     "Trim the mask": Tool("Shift-E", "Keep pixels out of it, whatever is found later", "paint", CORRECTED + ERASED),
 }
 SELDOM = ("Paint the mask", "Trim the mask")
