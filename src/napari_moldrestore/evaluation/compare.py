@@ -117,7 +117,7 @@ def compare(
     >>> sample = mr.make_sample(size=64, bands=25)
     >>> comparison = mr.compare(sample.moldy, sample.mask, ["telea"], truth=sample.clean)
     >>> [entry.label for entry in comparison.entries]
-    ['Not restored', 'Telea inpainting']
+    ['Not restored', 'Smooth fill (Telea)']
     >>> comparison.entries[1].truth.overall["RMSE"] > 0
     True
     """
