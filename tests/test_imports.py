@@ -12,7 +12,8 @@ import napari_moldrestore
 PACKAGE = Path(napari_moldrestore.__file__).parent
 LEVELS = [
     *("errors", "progress", "settings", "tiling", "compiled", "stamps", "alignment", "cube", "formats", "colour"),
-    *("spectra", "detection", "restoration", "evaluation", "sample", "project", "commands", "cli", "__main__", "gui"),
+    *("spectra", "model", "detection", "restoration", "evaluation", "sample"),
+    *("project", "commands", "cli", "__main__", "gui"),
 ]
 """A part may import only itself and the parts before it."""
 TOOLKITS = {"napari", "qtpy", "superqt", "magicgui", "pyqtgraph", "vispy"}

@@ -18,6 +18,7 @@ COMMANDS = {
     "restore": "restore:restore",
     "methods": "restore:methods",
     "replay": "record:replay",
+    "check": "record:check",
     "report": "record:report",
     "export": "record:export",
     "simulate": "simulate:simulate",

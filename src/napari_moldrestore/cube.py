@@ -243,6 +243,11 @@ class Cube:
         counts = np.count_nonzero(np.isfinite(spectra).reshape(-1, self.shape[2]), axis=0) * self.good
         return counts > counts.max() / 2
 
+    def full_scale(self) -> np.ndarray:
+        """Each band's reflectance just below the largest count that its integer type holds."""
+        gain, offset = self._scale(slice(None))
+        return ((np.iinfo(self.stored.dtype).max - 0.5) * gain + offset).max(axis=0)[self.order] / self.white
+
     def strips(self) -> list[Window]:
         """Full-width windows of a good size for streaming."""
         return tiles(self.size, max(1, BLOCK_VALUES // (self.shape[1] * self.shape[2])))

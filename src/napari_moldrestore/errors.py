@@ -48,3 +48,7 @@ class Cancelled(MoldRestoreError):
     ...     print(error)
     Cancelled.
     """
+
+
+class NoDamage(MoldRestoreError):
+    """The mask holds nothing that could be removed."""

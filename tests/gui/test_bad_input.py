@@ -19,16 +19,17 @@ def test_a_scan_without_wavelengths_asks_for_them_and_keeps_the_open_work(user, 
     assert user.session.work is work
 
 
-def test_without_infrared_the_button_says_why_and_inpainting_still_works(user, scan, stains):
+def test_without_infrared_the_published_methods_say_why_not_and_the_default_works(user, scan, stains):
     work = user.open(Cube.from_array(scan.read()[:, :, :16], scan.wavelengths[:16]))
     work.marking.load_mask(stains)
     step = user.step("Restore")
+    work.method = "autoencoder"
     assert not step.start.isEnabled()
     assert "near-infrared" in step.hint.text()
     assert "near-infrared" in step.start.toolTip()
-    step.method.setCurrentText("Smooth fill (Telea)")
+    step.method.setCurrentText("See-through")
     user.click(step.start)
-    assert work.restoration.method == "telea"
+    assert work.restoration.method == "see-through"
 
 
 def test_bad_masks_and_one_kind_of_scribble(user, scan, stains, tmp_path):

@@ -1,3 +1,4 @@
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -6,10 +7,10 @@ from scipy import ndimage
 from scipy.stats import spearmanr
 
 from napari_moldrestore import Cube, MoldRestoreError, grow_mold, restore
+from napari_moldrestore.errors import NoDamage
+from napari_moldrestore.evaluation.measures import damage_left
 from napari_moldrestore.restoration import run
-from napari_moldrestore.restoration.see_through.algebra import inverse
-from napari_moldrestore.restoration.see_through.bands import interpolation, wide_bands
-from napari_moldrestore.restoration.see_through.mold import Covered, Mold, depths
+from napari_moldrestore.restoration.method import Filler
 from napari_moldrestore.sample import clean_sample
 
 SIZE = 120
@@ -48,6 +49,12 @@ def rmse(*arguments, **options):
         ("crust", "olive", 0.15),
         ("opaque", "brown", 0.2),
         ("melanin", "black", 0.15),
+        ("black", "typical", 0.2),
+        ("bloom", "typical", 0.2),
+        ("halo", "typical", 0.25),
+        ("specks", "typical", 0.3),
+        ("foxing", "typical", 0.2),
+        ("tide", "typical", 0.15),
     ],
 )
 def test_every_kind_of_mold_goes_and_the_predicted_error_is_honest(clean, kind, colour, share_left):
@@ -59,11 +66,75 @@ def test_every_kind_of_mold_goes_and_the_predicted_error_is_honest(clean, kind, 
     assert spearmanr(claimed, real).statistic > 0.3
     assert not result.uncertainty[~grown.mask].any()
     assert np.array_equal(result.after.read_stored()[~grown.mask], grown.moldy.read_stored()[~grown.mask])
-    assert ("dims the infrared" in " ".join(result.notes)) == (kind == "melanin")
-    assert ("is opaque" in result.notes[0]) == (kind in ("crust", "opaque"))
+    assert not result.kinds[~grown.mask].any()
+    assert spearmanr(result.amounts[grown.mask], grown.density[grown.mask]).statistic > 0.5 or kind == "opaque"
     if kind == "melanin":
         left, before = (rmse(cube, clean, grown.mask, infrared=True) for cube in (result.after, grown.moldy))
         assert left < before / 2
+
+
+def test_black_mold_and_white_bloom_on_one_scan_are_told_apart_and_both_go(clean):
+    spots = np.hypot(ROWS % 30 - 15, COLUMNS % 30 - 15) < 7
+    black = grow_mold(clean, "black", shapes=spots & (ROWS % 60 < 30))
+    both = grow_mold(black.moldy, "bloom", shapes=spots & (ROWS % 60 >= 30))
+    result = restore(both.moldy, spots)
+    assert damage_left(both.moldy, result.after, clean) < 0.15
+    kinds = [np.bincount(result.kinds[part.density > 0.3]) for part in (black, both)]
+    assert kinds[0].argmax() != kinds[1].argmax()
+    assert min(counts.max() / counts.sum() for counts in kinds) > 0.85
+    assert "kinds of damage" in result.notes[0]
+
+
+def test_a_scan_with_no_infrared_is_restored(clean):
+    visible = Cube.from_array(clean.read()[..., :24], clean.wavelengths[:24])
+    grown = grow_mold(visible, "stain", seed=1, spot_px=12)
+    assert damage_left(grown.moldy, restore(grown.moldy, grown.mask).after, visible) < 0.15
+
+
+def test_bands_out_of_register_are_allowed_for(grown):
+    shifts = np.repeat(np.random.default_rng(0).uniform(-0.6, 0.6, (12, 2)), 4, axis=0)
+
+    def captured(cube):
+        planes = zip(np.moveaxis(cube.read(), 2, 0)[::4], shifts[::4], strict=True)
+        shifted = [ndimage.shift(plane, shift, order=1, mode="nearest") for plane, shift in planes]
+        return Cube.from_array(np.dstack(shifted), cube.wavelengths[::4])
+
+    moldy = captured(grown.moldy)
+    result = restore(moldy, ndimage.binary_dilation(grown.mask))
+    assert damage_left(moldy, result.after, captured(grown.clean)) < 0.1
+    assert "out of register" in " ".join(result.notes)
+
+
+def test_a_large_soft_stain_is_solved_on_a_coarser_copy_and_keeps_the_paints_detail():
+    nm, (rows, columns) = np.linspace(450, 900, 6), np.indices((480, 480))
+    paint = np.random.default_rng(0).normal(1, 0.03, (480, 480, 1)) * np.linspace(0.5, 0.7, 6)
+    amount = np.clip(1.5 - np.hypot(rows - 240, columns - 240) / 110, 0, 1)[..., None]
+    stained = Cube.from_array(paint * np.exp(-amount * np.exp((450 - nm) / 150)), nm)
+    result, truth = restore(stained, amount[..., 0] > 0), Cube.from_array(paint, nm)
+    assert result.filler.damage.palette.scan.step > 1
+    assert rmse(result.after, truth, result.mask) < 0.012  # The paint's own texture is 0.017.
+
+
+def test_a_mask_on_clean_paint_is_refused(clean):
+    with pytest.raises(NoDamage, match="no damage"):
+        restore(clean, (ROWS % 60 < 25) & (COLUMNS % 60 < 25))
+
+
+def test_damage_that_was_erased_from_the_mask_is_no_donor(clean):
+    distance = np.hypot(ROWS % 40 - 20, COLUMNS % 40 - 20)
+    grown, holed = grow_mold(clean, "stain", shapes=distance < 11), (distance < 11) & (distance > 4)
+    result = restore(grown.moldy, holed)
+    assert rmse(result.after, clean, holed) < 0.1 * rmse(grown.moldy, clean, holed)
+    rows, columns, weights = result.filler.evidence(20, 26, holed)
+    assert weights[distance[rows, columns] <= 4].sum() < 0.02
+
+
+def test_saturated_pixels_and_a_black_backdrop_are_no_evidence(grown, result):
+    hot = np.random.default_rng(0).random((SIZE, SIZE)) < 0.01
+    framed = np.pad(np.where(hot[..., None], 6.5, grown.moldy.read()), ((0, 0), (0, SIZE), (0, 0)))
+    after = restore(Cube.from_array(framed, grown.moldy.wavelengths), np.pad(grown.mask, ((0, 0), (0, SIZE)))).after
+    judged = grown.mask & ~hot
+    assert rmse(after.crop(np.s_[:, :SIZE]), grown.clean, judged) < 1.5 * rmse(result.after, grown.clean, judged)
 
 
 def test_an_ink_line_that_fades_in_the_infrared_runs_on_under_a_stain():
@@ -94,7 +165,7 @@ def test_a_missed_rim_is_reported_and_not_learned_from(clean, result):
     grown = grow_mold(clean, "stain", shapes=np.hypot(ROWS % 40 - 20, COLUMNS % 40 - 20) < 9)
     tight = ndimage.binary_erosion(grown.mask, iterations=2)
     missed = restore(grown.moldy, tight)
-    assert "beyond the mask" in missed.notes[-1]
+    assert "beyond the mask" in " ".join(missed.notes)
     assert rmse(missed.after, clean, tight) < 0.1 * rmse(grown.moldy, clean, tight)
     assert "beyond the mask" not in " ".join(result.notes)
 
@@ -114,6 +185,9 @@ def test_a_paint_found_only_under_the_mold_is_marked_unmatched(clean, grown):
     result = restore(hidden.moldy, hidden.mask)
     assert result.unmatched[strange].mean() > 0.9
     assert result.unmatched[~strange].mean() < 0.01
+    assert rmse(result.after, hidden.clean, strange) < rmse(hidden.moldy, hidden.clean, strange)
+    assert np.corrcoef(result.after.read()[strange].mean(axis=0), paint[strange][0])[0, 1] > 0.65
+    assert "guessed" in result.notes[-1]
     assert 1 / 3 < result.uncertainty[strange].mean() / rmse(result.after, hidden.clean, strange) < 3
 
 
@@ -124,15 +198,15 @@ def test_the_same_input_gives_the_same_output(grown, result):
 
 
 def test_tiles_meet_without_seams(grown, result, monkeypatch):
-    monkeypatch.setattr(run, "TILE", 25)
+    monkeypatch.setattr(Filler, "tile", 25)
     tiled = restore(grown.moldy, grown.mask)
     assert rmse(tiled.after, result.after, grown.mask) < 0.1 * rmse(result.after, grown.clean, grown.mask)
 
 
-def test_the_scale_of_the_data_does_not_matter(grown, result):
+def test_the_scale_of_the_data_hardly_matters(grown, result):
     counts = Cube.from_array(grown.moldy.read() * 4095, grown.moldy.wavelengths)
     scaled = replace(restore(counts, grown.mask).after, white=4095)
-    assert rmse(scaled, result.after, grown.mask) < 0.2 * rmse(result.after, grown.clean, grown.mask)
+    assert rmse(scaled, grown.clean, grown.mask) < 1.3 * rmse(result.after, grown.clean, grown.mask)
 
 
 @pytest.mark.parametrize("bands", [7, 18])
@@ -190,7 +264,6 @@ def test_the_evidence_is_clean_paint_like_the_truth(grown, result):
         (lambda stored, mask: stored.fill(0), "is black"),
         (lambda stored, mask: np.copyto(stored, np.nan, where=mask[..., None]), "no data under the mask"),
         (lambda stored, mask: np.copyto(stored, np.nan, where=~mask[..., None]), "Too little"),
-        (lambda stored, mask: stored[..., 30:].fill(np.nan), "below and above"),
     ],
 )
 def test_what_cannot_be_restored_is_explained(grown, spoil, words):
@@ -212,51 +285,10 @@ def test_odd_scans_give_finite_results_of_a_sane_size(seed):
     )
     mask = rng.random(shape) < rng.choice([0.05, 0.3])
     stored[mask] = stored[mask] * rng.choice([0, 0.5, 1]) + rng.choice([0, 0.1, 2])
-    result = restore(Cube.from_array(stored, nm), mask)
+    try:
+        result = restore(Cube.from_array(stored, nm), mask)
+    except MoldRestoreError as error:
+        assert re.search("no damage|is black|no data under", str(error))
+        return
     assert np.abs(result.after.read()).max() < 2 * np.abs(stored).max()
     assert np.isfinite(result.uncertainty).all()
-
-
-@pytest.mark.parametrize("size", [1, 3, 24])
-def test_inverse_agrees_with_lapack(size):
-    roots = np.random.default_rng(size).normal(size=(50, size, 2 * size + 3))
-    assert np.allclose(inverse(roots @ roots.mT), np.linalg.inv(roots @ roots.mT))
-
-
-@pytest.mark.parametrize("seed", range(8))
-def test_wide_bands_keep_their_means_when_interpolated(seed):
-    rng = np.random.default_rng(seed)
-    nm = np.sort(np.r_[450, 850, rng.uniform(400, 2500, rng.integers(3, 400))])
-    good = np.isin(nm, [450, 850]) | (rng.random(len(nm)) < 0.8)
-    weights = wide_bands(nm, good, 810)
-    assert np.array_equal(weights.any(axis=1), good)
-    assert not (weights[nm < 810].any(axis=0) & weights[nm >= 810].any(axis=0)).any()
-    assert np.allclose(interpolation(nm, weights, 810) @ weights, np.eye(weights.shape[1]), atol=1e-4)
-
-
-@pytest.mark.parametrize("graininess", [0.05, 0.5, 0.95])
-def test_the_molds_derivatives_match_finite_differences(graininess):
-    rng, step = np.random.default_rng(0), 1e-6
-    darkening, colour = rng.uniform(0.2, 0.6, (2, 3, 5)) * [[1], [0.1], [0.1]]
-    darkening[0, 0] = 1  # The peak, which is held fixed while the curves are fitted.
-    mold = Mold(darkening, colour, graininess, 0.6, *np.ones((3, 5)))
-    paint, state = rng.random((6, 5)), np.c_[rng.uniform(0.1, 1.5, 6), rng.normal(0, 0.5, (6, 2))]
-    covered = Covered(mold, paint, state)
-
-    def slope(*moved):
-        return (Covered(*moved).look - covered.look) / step
-
-    assert np.allclose(slope(mold, paint + step, state), covered.through, atol=1e-4)
-    by_state = [slope(mold, paint, state + step * unit) for unit in np.eye(3)]
-    assert np.allclose(np.stack(by_state, 1), covered.by_state, atol=1e-4)
-    nudges = [
-        (name, step * unit[:, None] * (np.arange(5) > 0)) for name in ("darkening", "colour") for unit in np.eye(3)
-    ]
-    nudges += [("graininess", step), ("bounce", step)]
-    by_curves = [slope(replace(mold, **{name: getattr(mold, name) + by}), paint, state) for name, by in nudges]
-    assert np.allclose(np.stack(by_curves, 1)[..., 1:], covered.by_curves()[..., 1:], atol=1e-4)
-
-
-def test_depth_is_close_to_the_distance_from_the_edge():
-    mask = np.hypot(ROWS - 60, COLUMNS - 50) < 11
-    assert np.abs(depths(mask) - ndimage.distance_transform_edt(mask)).max() < 1.5

@@ -25,7 +25,29 @@ def replay(recipe: RecipeArgument, output: Output, scan: ScanOption = None) -> N
     if identical:
         print("The restored pixels are the same as the recipe's, bit for bit.")
     else:
-        print("The restored pixels differ from the recipe's. Compare the versions in the two recipes.", file=sys.stderr)
+        print(
+            "The restored pixels differ from the recipe's: the method or a library has changed since.", file=sys.stderr
+        )
+
+
+def check(
+    recipe: RecipeArgument,
+    as_json: Annotated[bool, typer.Option("--json", help="Print the figures as JSON.")] = False,
+    scan: ScanOption = None,
+) -> None:
+    """Estimate a restoration's error: the mean colour difference to expect under its mask."""
+    import json
+    from dataclasses import asdict
+
+    from ..evaluation.self_check import check_on_painting
+    from ..project.export.replay import open_recipe, restoration_of
+
+    with _pointing_to_scan() as progress:
+        result = restoration_of(
+            open_recipe(recipe, scan, progress=progress.part(0, 0.2)), progress=progress.part(0.2, 0.5)
+        )
+        found = check_on_painting(result, progress=progress.part(0.5, 1))
+    print(json.dumps(asdict(found)) if as_json else f"{found.sentence} {found.caveat}")
 
 
 def report(

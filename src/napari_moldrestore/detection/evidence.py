@@ -9,11 +9,11 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
+from ..model.mixture import first_shares, fit_mixture, log_density, refine, shares_of
 from ..progress import Progress
 from .features import Features
 from .film import Film, learn_film
 from .labels import CLEAN, MOLD
-from .mixture import first_shares, fit_mixture, log_density, refine, shares_of
 
 PAINTS = (12, 24, 24)
 """Components of the clean model in each round. With many from the start, some would take mold for a paint."""

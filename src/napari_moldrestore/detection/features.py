@@ -5,10 +5,10 @@ import numpy as np
 from ..cube import Cube
 from ..errors import MoldRestoreError
 from ..formats.scratch import scratch_array
+from ..model.mixture import first_shares, log_density, quadratic_terms, refine
 from ..progress import SILENT, Progress
 from ..tiling import in_parallel, tiles
 from .lattice import Lattice
-from .mixture import first_shares, log_density, quadratic_terms, refine
 
 WIDE_BANDS = 16
 DARK = 0.05

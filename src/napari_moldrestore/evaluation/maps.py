@@ -53,6 +53,6 @@ def _described(
     middle, high = np.percentile(known, [50, 95]) if len(known) else (0, 0)
     sentence = f"{lead} under {middle:.1f} ΔE in half of the restored pixels, and under {high:.1f} ΔE in 95%."
     if count := 0 if unmatched is None else np.count_nonzero(unmatched):
-        sentence += f" For {count:,} of them no clean paint matches: be most wary there."
+        sentence += f" For {count:,} of them the paint was guessed: be most wary there."
     top = next((top for top in TOPS if top >= high), TOPS[-1])
     return Map(name, values, top, sentence, unmatched if count else None)

@@ -1,65 +1,76 @@
-"""The check on this painting: put the scan's own mold on clean patches, restore them, and measure the error."""
+"""The check on this painting: one figure for the error to expect in a result."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 
 import numpy as np
 
 from ..colour import ciede2000, has_visible, lab
-from ..errors import MoldRestoreError
+from ..errors import MoldRestoreError, NoDamage
 from ..progress import SILENT, Progress
-from ..restoration import see_through
+from ..restoration.registry import DEFAULT_METHOD
 from ..restoration.result import Restoration
 from ..restoration.run import restore
-from ..restoration.see_through.transplant import transplant
-from ..tiling import grown, tiles
+from ..tiling import scattered
+from .visibility import as_difference, knot_weights
 
-DETAIL, MARGIN = 260, 70
-"""A larger scan is checked on its moldiest part of at most this size, with a margin."""
-FEWEST_PIXELS = 20
+SAMPLE = 10_000
+OWN, COMPARED, TRANSPLANTED = "predicted error", "distance from see-through", "transplanted mold"
+"""The ways of checking. The last is that of version 0.1.0, whose figures saved work and recipes may hold."""
+HOW = {
+    OWN: "It is the mean of the predicted error, which grows where the damage fits the learned model badly, where two "
+    "ways of solving disagree, and where a spot is left over.",
+    COMPARED: "It is the distance from a new see-through restoration of the same mask, with its predicted error.",
+    TRANSPLANTED: "An earlier version measured it on simulated copies of the mold, which is too kind. Check again.",
+}
 
 
 @dataclass(frozen=True)
 class SelfCheck:
-    """Errors on the patches, restored and left untouched: RMSE in reflectance below the split, and mean CIEDE2000."""
+    """Errors to expect, restored and untouched: RMSE in reflectance below the split, and mean CIEDE2000."""
 
     rmse: float
     ciede2000: float
     untouched_rmse: float
     untouched_ciede2000: float
     pixels: int
+    method: str = TRANSPLANTED
+
+    @property
+    def current(self) -> bool:
+        return self.method in (OWN, COMPARED)
 
     @property
     def sentence(self) -> str:
         return (
-            f"Mold learned from this scan was simulated on {self.pixels:,} clean pixels of the painting and then "
-            f"removed: the restored paint differed from the true paint by an RMSE of {self.rmse:.3f} in reflectance "
-            f"and a mean CIEDE2000 of {self.ciede2000:.1f}, against {self.untouched_rmse:.3f} and "
-            f"{self.untouched_ciede2000:.1f} with the mold left on."
+            f"Expect the restored colours to be about {self.ciede2000:.1f} ΔE from the true ones, on average over the "
+            f"{self.pixels:,} pixels of the mask. With the damage left on, they are about "
+            f"{self.untouched_ciede2000:.1f} ΔE off."
         )
 
     @property
     def caveat(self) -> str:
         return (
-            "The check cannot show paint that the mold has faded or destroyed, a colour that survives only under the "
-            "mold, or any way in which real mold differs from what was learned. The real error may be larger."
+            f"This is an estimate, made without the truth and tested on simulated damage. {HOW.get(self.method, '')} "
+            "It cannot see paint that has faded or been eaten, and single spots may be much worse than the mean."
         )
 
 
 def check_on_painting(result: Restoration, *, progress: Progress = SILENT) -> SelfCheck:
-    """Copy the spots of a restoration onto clean paint, and restore them afresh with its method and settings.
+    """Estimate the error of a restoration, by any method and for any mask.
 
     Parameters
     ----------
     result : Restoration
-        Of a scan with visible bands, and some clean paint beside the mold.
+        Of a scan with visible bands.
     progress : Progress
         Follows the job, and can cancel it.
 
     Returns
     -------
     SelfCheck
-        The errors on those patches: `rmse` in reflectance and the mean `ciede2000`, the same two with the mold left
-        on as `untouched_rmse` and `untouched_ciede2000`, and a `sentence` that states them.
+        The errors to expect under the mask: `rmse` in reflectance and the mean `ciede2000`, the same two with the
+        damage left on as `untouched_rmse` and `untouched_ciede2000`, the `method` by which they were estimated, and a
+        `sentence` that states them.
 
     Examples
     --------
@@ -69,32 +80,32 @@ def check_on_painting(result: Restoration, *, progress: Progress = SILENT) -> Se
     >>> check.ciede2000 < check.untouched_ciede2000
     True
     """
-    fullest = max(tiles(result.mask.shape, DETAIL, DETAIL), key=lambda tile: np.count_nonzero(result.mask[tile]))
-    window, _ = grown(fullest, MARGIN, result.mask.shape)
-    if not has_visible(result.before):
+    cube = result.before
+    if not has_visible(cube):
         raise MoldRestoreError("The check measures colours, and this scan has no visible bands.")
-    learned = result.filler
-    if not isinstance(learned, see_through.SeeThrough):
-        settings = see_through.Settings(result.settings.split_nm, result.settings.seed)
-        learned = see_through.fit(result.before, result.mask, settings, progress.part(0, 0.2))
-    rows, columns, moldy = transplant(learned, window, result.mask, np.random.default_rng(result.settings.seed))
-    if len(rows) < FEWEST_PIXELS:
-        raise MoldRestoreError("There is too little mold, or too little clean paint beside it, for this check.")
-
-    clean = result.before.crop(window)
-    rows, columns = rows - window[0].start, columns - window[1].start
-    index = np.full(clean.size, -1, np.int32)
-    index[rows, columns] = np.arange(len(rows))
-    damaged = clean.changed(index, clean.encode(moldy, rows, columns))
-    # The real mold stays masked, so that it is never taken for clean paint.
-    mask = result.mask[window] | (index >= 0)
-    restored = restore(damaged, mask, result.method, progress=progress.part(0.3, 1), **asdict(result.settings)).after
-
-    truth = clean.pixels(rows, columns)
-    bands = clean.good & (clean.wavelengths < result.settings.split_nm)
+    rows, columns = scattered(result.mask, SAMPLE)
+    reference = result if result.kinds is not None else _by_see_through(result, progress)
+    likeliest = (reference.after if reference else cube).pixels(rows, columns)
+    rmse = np.zeros(len(rows))
+    if reference and reference.uncertainty is not None:
+        rmse = reference.uncertainty[rows, columns]
+    known, weights = np.isfinite(likeliest), knot_weights(cube)
+    knots = np.where(known, likeliest, 0) @ weights / np.maximum(known @ weights, 1e-9)
+    difference, bands = as_difference(knots, rmse), cube.good & (cube.wavelengths < result.settings.split_nm)
     errors = []
-    for cube in (restored, damaged):
-        spectra = cube.pixels(rows, columns)
-        errors.append(float(np.sqrt(np.nanmean((spectra - truth)[:, bands] ** 2))))
-        errors.append(float(np.nanmean(ciede2000(lab(spectra, clean), lab(truth, clean)))))
-    return SelfCheck(errors[0], errors[1], errors[2], errors[3], len(rows))
+    for spectra in (result.after.pixels(rows, columns), cube.pixels(rows, columns)):
+        misses = np.ma.masked_invalid((spectra - likeliest)[:, bands]) ** 2
+        apart = np.nan_to_num(ciede2000(lab(spectra, cube), lab(likeliest, cube)))
+        errors.append(float(np.sqrt(np.mean(misses.mean(axis=1).filled(0) + rmse**2))))
+        errors.append(float(np.hypot(apart, difference).mean()))
+    method = OWN if reference is result else COMPARED
+    return SelfCheck(errors[0], errors[1], errors[2], errors[3], int(np.count_nonzero(result.mask)), method)
+
+
+def _by_see_through(result: Restoration, progress: Progress) -> Restoration | None:
+    """None if it finds no damage, so that the scan itself is the best guess at the truth."""
+    settings = {"split_nm": result.settings.split_nm, "seed": result.settings.seed}
+    try:
+        return restore(result.before, result.mask, DEFAULT_METHOD, progress=progress, **settings)
+    except NoDamage:
+        return None

@@ -20,7 +20,7 @@ from ..tiling import Window
 @dataclass(frozen=True)
 class CommonSettings:
     split_nm: float = setting(
-        810.0, "Clear above (nm)", "The bands above this wavelength are trusted to show the paint", low=300, high=2500
+        810.0, "Clear above (nm)", "The published methods trust only the bands above this", low=300, high=2500
     )
     seed: int = setting(
         0, "Variation", "Some choices are drawn by lot. The same number gives the same result", low=0, high=2**31 - 1
@@ -36,7 +36,11 @@ class Patch:
     uncertainty: np.ndarray | None = None
     """Each pixel's predicted RMSE in reflectance."""
     unmatched: np.ndarray | None = None
-    """True where nothing clean resembles the pixel."""
+    """True where the paint is a guess: nothing clean resembles it, or none of it shows through."""
+    kinds: np.ndarray | None = None
+    """uint8: each pixel's main kind of damage, numbered from 1, or 0 for none."""
+    amounts: np.ndarray | None = None
+    """The optical depth of its damage, in the band where that is greatest."""
 
 
 class Filler(ABC):
@@ -44,6 +48,8 @@ class Filler(ABC):
 
     threads = 1
     """How many tiles it may be asked for at once."""
+    tile = 144
+    """The longest side of a tile."""
     reach: int | None = None
     """How far around a mask correction the result must be renewed. None if a correction needs a new fit."""
     notes: tuple[str, ...] = ()

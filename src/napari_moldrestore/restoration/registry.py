@@ -34,9 +34,10 @@ METHODS = {
         Method(
             "see-through",
             "See-through",
-            "Learns from this scan how the mold dims and veils each wavelength. It then finds the paint that would "
-            "look like each moldy pixel under that mold, drawing on clean pixels nearby and on the light that still "
-            "gets through.",
+            "Learns from this scan how each kind of damage dims and veils each wavelength. It then finds the paint "
+            "that would look like each pixel under that damage, drawing on clean pixels nearby and on the light that "
+            "still gets through.",
+            needs_infrared=False,
             predicts_error=True,
         ),
         Method(

@@ -47,9 +47,13 @@ class Restoration:
     uncertainty: np.ndarray | None = None
     """(rows, columns) predicted RMSE in reflectance, zero outside the mask. Not every method predicts it."""
     unmatched: np.ndarray | None = None
-    """(rows, columns), true where nothing clean resembles the pixel."""
+    """(rows, columns), true where the paint is a guess: nothing clean resembles it, or none of it shows through."""
     notes: tuple[str, ...] = ()
     filler: Filler | None = None
     """The fitted method. A result read from disk has none."""
     draft: bool = False
     """True after `follow_mask`. A draft rests on an earlier mask's fit, so no recipe reproduces it."""
+    kinds: np.ndarray | None = None
+    """(rows, columns) uint8: each pixel's main kind of damage, numbered from 1 as in the notes, or 0 for none."""
+    amounts: np.ndarray | None = None
+    """(rows, columns) float32: the optical depth of the damage, in the band where that is greatest."""

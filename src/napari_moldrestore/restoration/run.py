@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from ..cube import Cube, of_size
+from ..detection.spots import label_spots
 from ..errors import MoldRestoreError
 from ..formats.scratch import blank_changes
 from ..progress import SILENT, Progress
@@ -16,7 +17,9 @@ from .method import CommonSettings, Patch
 from .registry import DEFAULT_METHOD, Method, method_named
 from .result import Restoration
 
-TILE, LAST = 144, 16
+LAST = 16
+MAPS = ("uncertainty", "unmatched", "kinds", "amounts")
+"""What a method may give for each pixel, beside its spectrum."""
 
 
 def restore(
@@ -69,7 +72,9 @@ def learn(cube: Cube, mask: ArrayLike, method: str, *, progress: Progress = SILE
 
 def fill(blank: Restoration, mask: ArrayLike, progress: Progress = SILENT) -> Restoration:
     """The second half, for the mask that was learned from."""
-    return _filled(blank, checked_mask(blank.before, mask), tiles(blank.mask.shape, TILE, TILE), progress)
+    assert blank.filler is not None
+    windows = tiles(blank.mask.shape, blank.filler.tile, blank.filler.tile)
+    return _filled(blank, checked_mask(blank.before, mask), windows, progress)
 
 
 def follow_mask(result: Restoration, mask: ArrayLike, *, progress: Progress = SILENT) -> Restoration:
@@ -79,7 +84,7 @@ def follow_mask(result: Restoration, mask: ArrayLike, *, progress: Progress = SI
     mask = checked_mask(result.before, mask)
     changed, reach = mask != result.mask, result.filler.reach
     windows = []
-    for tile in tiles(mask.shape, TILE, TILE):
+    for tile in tiles(mask.shape, result.filler.tile, result.filler.tile):
         around, _ = grown(tile, reach, mask.shape)
         rows, columns = np.nonzero(changed[around])
         if len(rows):
@@ -121,7 +126,7 @@ def _filled(earlier: Restoration, mask: np.ndarray, windows: list[Window], progr
     cube, filler = earlier.before, earlier.filler
     assert filler is not None
     index, values = blank_changes(mask, cube)
-    maps = {name: getattr(earlier, name) for name in ("uncertainty", "unmatched")}
+    maps = {name: getattr(earlier, name) for name in MAPS}
     maps = {name: old * mask for name, old in maps.items() if old is not None}
     if old := earlier.after.changes if earlier.mask.any() else None:
         for strip in tiles(mask.shape, 64):
@@ -143,9 +148,21 @@ def _filled(earlier: Restoration, mask: np.ndarray, windows: list[Window], progr
     for window, patch in zip(
         progress.over(windows, "Restoring"), in_parallel(fill_in, windows, filler.threads), strict=True
     ):
-        for name in ("uncertainty", "unmatched"):
+        for name in MAPS:
             if (found := getattr(patch, name)) is not None:
                 if name not in maps:
                     maps[name] = np.zeros(mask.shape, found.dtype)
                 maps[name][window][mask[window]] = found
-    return replace(earlier, after=cube.changed(index, values), mask=mask, **maps)
+    notes = filler.notes + _guessed(maps.get("unmatched"), mask)
+    return replace(earlier, after=cube.changed(index, values), mask=mask, notes=notes, **maps)
+
+
+def _guessed(unmatched: np.ndarray | None, mask: np.ndarray) -> tuple[str, ...]:
+    if unmatched is None or not unmatched.any():
+        return ()
+    numbers, areas = label_spots(mask)
+    pixels, spots = np.count_nonzero(unmatched), np.count_nonzero(np.bincount(numbers[unmatched]))
+    return (
+        f"In {spots:,} of the {len(areas) - 1:,} spots, {pixels:,} pixels in all, the paint is like nothing clean or "
+        "does not show through. It was guessed from its surroundings there, and is marked on the map of uncertainty.",
+    )

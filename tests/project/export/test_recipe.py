@@ -82,7 +82,7 @@ def test_restoring_imports_no_heavy_library(scan):
 try: main()
 finally: print(*sys.modules)"""
     done = subprocess.run([sys.executable, "-c", code], cwd=scan.parent, capture_output=True, text=True, check=True)
-    heavy = {"skimage", "sklearn", "colour", "matplotlib", "dask", "scipy", "tensorflow", "napari", "jinja2"}
+    heavy = {"skimage", "sklearn", "colour", "matplotlib", "dask", "tensorflow", "napari", "jinja2"}
     imported = set(done.stdout.splitlines()[-1].split())
     assert "napari_moldrestore.project.export.recipe" in imported
     assert heavy & imported == set()

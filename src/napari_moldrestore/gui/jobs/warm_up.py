@@ -9,6 +9,7 @@ from importlib import import_module
 from vispy.visuals.line.dash_atlas import DashAtlas
 
 from ...progress import Progress
+from ...restoration import see_through
 from . import tuning
 from .names import Job
 from .runner import Runner
@@ -42,6 +43,7 @@ def warm_up(jobs: Runner, rehearse: Callable[[], object], *, own_process: bool) 
                 import_module(name, __package__)
                 progress.check()
                 freeze()
+            see_through.warm_up(progress)
 
     freeze()
     # A failure here will be met again by the click that needs it, and reported then.

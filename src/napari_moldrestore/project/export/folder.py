@@ -60,7 +60,7 @@ def export(work: Work, folder: Path | str, *, progress: Progress = SILENT) -> Re
         progress = progress.part(0.05, 1)
         if result.draft:
             result, check, progress = in_full(result, progress.part(0, 0.4)), None, progress.part(0.4, 1)
-        verdict = check or checked(result, progress.part(0, 0.1))
+        verdict = checked(result, check, progress.part(0, 0.1))
         origin = to_text(mask_origin(work.marking))
         context = Context(work.record, work.regions, origin, None if isinstance(verdict, str) else asdict(verdict))
         recipe = save_restoration(result, draft / "restored.hdr", context=context, progress=progress.part(0.1, 0.45))

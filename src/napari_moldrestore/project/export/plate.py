@@ -67,7 +67,7 @@ def write_maps(folder: Path, dossier: Dossier) -> None:
         bar.set_label("ΔE (CIEDE2000)", size=8)
         bar.ax.tick_params(labelsize=7)
         if found.unmatched is not None:
-            key = [Patch(color=UNMATCHED, label="Nothing clean matches")]
+            key = [Patch(color=UNMATCHED, label="Paint was guessed")]
             figure.legend(handles=key, loc="outside lower center", frameon=False, fontsize=7)
         _save(figure, folder / f"{name}.png", 300)
 

@@ -66,6 +66,7 @@ class Recipe:
     unmatched_png: str | None
     assumed: tuple[str, ...] = ()
     """What was assumed about the scan when it was opened."""
+    kinds_png: str | None = None
 
 
 def read_recipe(path: Path) -> Recipe:
@@ -184,6 +185,7 @@ def save_restoration(
         mask_png=to_text(result.mask),
         unmatched_png=None if result.unmatched is None else to_text(result.unmatched),
         assumed=assumed_about(result.before),
+        kinds_png=None if result.kinds is None else to_text(result.kinds),
     )
     small = {out.recipe: to_json("recipe", recipe)}
     if not is_input(out.mask, out.inputs):

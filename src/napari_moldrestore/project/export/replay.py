@@ -122,8 +122,10 @@ def _from_files(opened: OpenRecipe) -> Restoration | None:
     after = _with_pixels_of(filed, cube, opened.mask)
     if pixels_sha256(after, opened.mask) != recipe.restored_pixels_sha256:
         return None
-    unmatched = opened.image(recipe.unmatched_png, bool)
-    return Restoration(cube, after, opened.mask, recipe.method, opened.settings, uncertainty, unmatched, recipe.notes)
+    unmatched, kinds = opened.image(recipe.unmatched_png, bool), opened.image(recipe.kinds_png, np.uint8)
+    return Restoration(
+        cube, after, opened.mask, recipe.method, opened.settings, uncertainty, unmatched, recipe.notes, kinds=kinds
+    )
 
 
 def _with_pixels_of(filed: Cube, cube: Cube, mask: np.ndarray) -> Cube:

@@ -70,13 +70,15 @@ def report(
     with reading(opened.path, WHAT):
         check = context.self_check and validated(SelfCheck, context.self_check)
     result = restoration_of(opened, progress=progress.part(0.15, 0.35))
-    verdict = check or checked(result, progress.part(0.35, 0.6))
+    verdict = checked(result, check or None, progress.part(0.35, 0.6))
     dossier = gather(result, replace(opened.recipe, context=context), progress=progress.part(0.6, 1))
     write_report(out, dossier, verdict, opened.path.name)
 
 
-def checked(result: Restoration, progress: Progress) -> SelfCheck | str:
+def checked(result: Restoration, earlier: SelfCheck | None, progress: Progress) -> SelfCheck | str:
     """The check on this painting, or why there can be none."""
+    if earlier and earlier.current:
+        return earlier
     try:
         return check_on_painting(result, progress=progress)
     except Cancelled:

@@ -20,7 +20,13 @@ from .checksums import Checksums, checksums
 from .documents import from_image, from_json, to_image, to_json, validated
 
 MANIFEST, PIXELS = "result/result.json", "result/pixels.raw"
-MAPS = {"mask": ("png", bool), "unmatched": ("png", bool), "uncertainty": ("tif", np.float32)}
+MAPS = {
+    "mask": ("png", bool),
+    "unmatched": ("png", bool),
+    "uncertainty": ("tif", np.float32),
+    "kinds": ("png", np.uint8),
+    "amounts": ("tif", np.float32),
+}
 
 
 @dataclass(frozen=True)

@@ -1,43 +1,54 @@
-"""How far a solution can be trusted."""
+"""How far a solution can be trusted.
+
+The solver's own variance believes the model. So a pixel's predicted variance also sums signs that the model is wrong:
+
+- how badly the model fits it (chi-square), and the whole correction if its paint is unknown;
+- the *disagreement* between the paint that its own spectrum gave, and the paint that its neighbours led to;
+- a *leftover*: the spot still differs from its surroundings in the way that it did before.
+
+They weigh more where the damage is *dense*, and dims even its clearest band, since then no band is sure.
+"""
 
 import numpy as np
 
-from .algebra import diagonal
-from .inference import Solution
-from .mold import Covered
-from .painting import Painting
+from ...model.grids import filled
+from ...model.layer import HUES
+from ...model.palette import Palette
+from .solver import Solution
 
-UNDERSTATED = 2.4
-LEAK_DOUBT = 0.6
-"""Both were fitted to the real errors on simulated mold of many kinds and colours."""
-UNMATCHED_SURPRISE = 1.5
+MISFIT, UNKNOWN, LEFTOVER, FINE = 2.7, 0.25, 0.05, 1.0
+ALONE, DISAGREEMENT = (0.2, 1.15), (0.6, 5.0, 0.85, 2.1)
+"""The weights, set against the real errors on simulated damage of many kinds. `FINE` is that of hidden detail between
+the wide bands. The last two rise with the density, and the last also with the dimming and with an unusual hue."""
+WORST_MISFIT = 20.0
+PATCH = 5
+"""Disagreement is averaged over a square of this size, since errors come in patches."""
+OPAQUE = 0.02
+"""A layer that passes less than this share of the paint's contrast, in every band, hides it."""
 
 
-def predicted_error(painting: Painting, solution: Solution) -> np.ndarray:
+def predicted_error(palette: Palette, solution: Solution, fine_variance: float) -> np.ndarray:
     """Each pixel's expected RMSE in reflectance, over the bands below the split."""
-    share = np.count_nonzero(painting.weights, axis=0) * painting.visible
+    bands = palette.scan.bands
+    share = np.count_nonzero(bands.weights, axis=0) * bands.visible
     share = (share / share.sum()).astype(np.float32)
-    covered = Covered(solution.mold, solution.paint, solution.state)
-    through = np.clip(covered.through, 0, 1)
-    before = np.vstack([diagonal(prior.covariance) for prior in solution.priors]) @ share
-    # Mold that dims the infrared leaves no band that is sure.
-    after = solution.variance @ share + LEAK_DOUBT * before * (1 - through[:, ~painting.visible].mean(axis=1))
-    # Where the paint ended further from its donors than they allowed for, the variances were too small.
-    moved = (solution.paint - np.vstack([prior.mean for prior in solution.priors])) ** 2 @ share
-    moved = solution.graph.averaged(solution.graph.averaged(moved))
-    hidden_detail = painting.fine_variance * (1 - through**2) @ share
-    # Without a donor, a strange paint may have been taken for mold, and much of the correction may be wrong.
-    strange = np.clip(_surprise(solution) / UNMATCHED_SURPRISE - 1, 0, 1) * (
-        (covered.look - covered.paint) ** 2 @ share
-    )
-    variance = UNDERSTATED * after * (moved + after) / (before + after) + hidden_detail + strange / 4
-    return painting.level * np.sqrt(variance)
+    paint, transmittance = np.exp(solution.paint), solution.covered.transmittance
+    change, dense, dimmed = paint - np.exp(solution.seen), 1 - transmittance.max(axis=0), 1 - share @ transmittance
+    signs = np.array([np.ones_like(dense), dense, dimmed, np.mean(solution.state[-HUES:] ** 2, axis=0)])
+    around = filled(np.exp(palette.scan.image[solution.window][..., bands.visible]), _outside(solution))
+    leftover = np.mean((around[solution.where].T - paint[bands.visible]) * change[bands.visible], axis=0).clip(0)
+    variance = MISFIT * np.minimum(solution.chi_square, WORST_MISFIT) * (share @ (solution.variance * paint**2))
+    variance += UNKNOWN * solution.unknown * (share @ change**2)
+    variance += np.dot(ALONE, signs[:2]) * (share @ (solution.variance_alone * paint**2))
+    variance += np.dot(DISAGREEMENT, signs) * solution.smoothed(share @ (paint - np.exp(solution.alone)) ** 2, PATCH)
+    variance += LEFTOVER * (dense + dimmed**4) * leftover + FINE * fine_variance * dimmed
+    return bands.white * np.sqrt(variance.clip(0))
 
 
 def unmatched(solution: Solution) -> np.ndarray:
-    """The pixels that no clean paint would look like under any mold."""
-    return _surprise(solution) > UNMATCHED_SURPRISE
+    """The pixels whose paint is a guess: it is like nothing clean, or nothing of it was measured."""
+    return (solution.unknown > 0.5) | solution.unmeasured | (solution.covered.transmittance.max(axis=0) < OPAQUE)
 
 
-def _surprise(solution: Solution) -> np.ndarray:
-    return solution.graph.averaged(np.vstack([prior.surprise for prior in solution.priors])[:, 0])
+def _outside(solution: Solution) -> np.ndarray:
+    return (~solution.where)[..., None].astype(np.float32)

@@ -52,7 +52,7 @@ class Legend(QWidget):
             for down, across in product(range(3), repeat=2):
                 colour = "black" if (down + across) % 2 else UNMATCHED
                 painter.fillRect(across * side, top + down * side, side, side, QColor(colour))
-            painter.drawText(QRect(BAR + 6, BAR + line, width, line), align.AlignVCenter, "Nothing clean matches")
+            painter.drawText(QRect(BAR + 6, BAR + line, width, line), align.AlignVCenter, "Paint was guessed")
         painter.end()
 
 
@@ -71,7 +71,7 @@ class MapView:
         layers.show("map", found.values, name=found.name, rgb=False, colormap=COLORMAP, contrast_limits=(0, found.top))
         layers.get("map").events.contrast_limits.connect(self._rescale)
         if found.unmatched is not None:
-            look = {"name": "Nothing clean matches", "colormap": label_colours(CHEQUER), "opacity": 1}
+            look = {"name": "Paint was guessed", "colormap": label_colours(CHEQUER), "opacity": 1}
             squares = found.unmatched.astype(np.uint8)
             squares[::2, 1::2] *= 2
             squares[1::2, ::2] *= 2

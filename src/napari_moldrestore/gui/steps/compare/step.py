@@ -23,7 +23,7 @@ PICTURES = {
 }
 MAPS = {
     "Colour difference": "How much the colour of each pixel was changed.",
-    "Uncertainty": "How far off each predicted colour may be, and where nothing clean matches.",
+    "Uncertainty": "How far off each predicted colour may be, and where it is only a guess.",
 }
 LAYOUTS: dict[str, Layout] = {"Curtain": "curtain", "Side by side": "side by side"}
 HINTS = {

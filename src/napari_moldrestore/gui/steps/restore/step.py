@@ -42,7 +42,7 @@ class RestoreStep(Step):
         self.findings = Folded("What the method found", "What it learned or chose for this scan.", self.notes)
         self.check = self.button(
             "Check on this painting",
-            "Put the damage that was learned on clean patches of this painting, restore them, and measure the error.",
+            "Estimate how far the restored colours may be from the true ones.",
             self._check,
         )
         self.verdict, self.caveat = Text(), Text(tone="muted")

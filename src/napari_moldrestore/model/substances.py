@@ -1,0 +1,219 @@
+"""Finding a scan's substances, one after another, for as long as another explains the masked pixels better.
+
+Any paint that occurs only under the mask could be explained as a substance too, and would then be erased. So a
+substance must also look like damage: its amount varies from pixel to pixel in every direction, where paint lies in
+plateaus, edges and lines.
+"""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from ..progress import Progress
+from ..tiling import in_parallel, scattered
+from .algebra import dot, predictive_precision, times
+from .bands import from_log
+from .fitting import fitted, in_unit_amounts
+from .grids import depths, structure_tensor
+from .hypotheses import TAIL, levels, substance_of
+from .layer import HUES, Layer
+from .palette import Palette, pixels_at
+from .sample import Explanation, Sample
+
+MOST_SUBSTANCES, MOST_ATTEMPTS = 4, 5
+POOL, SAMPLE = 4000, 900
+"""Each attempt draws its sample from one pool of masked pixels."""
+RIM_SHARE, RIM_DEPTH = 0.4, 6.0
+"""This share of a sample comes from near the mask's edge, and the rest from what is worst explained so far."""
+SURPRISES = (5.0, 1.0, 25.0)
+"""A pixel's surprise counts from this far below clean paint's log likelihood, and between these bounds."""
+SEEDS = 8
+"""Starts that are taken from single pixels, beside the generic ones."""
+STARTS = (3, 2)
+"""How many of the best starts are tried, for the first substance and for each further one."""
+TRIAL_ROUNDS, ROUNDS, LAST_ROUNDS = 2, 3, 2
+FIRST_MISFIT = 0.05**2
+LEAST_GAINS = (0.12, 0.35)
+"""In mean log likelihood, for the first substance and for each further one."""
+KEPT_GAIN = 0.05
+"""The least that a substance must still add once all are there, on a sample that was drawn for another."""
+CLAIMED = 2.0
+"""A pixel that gains this much log likelihood by a substance is claimed by it."""
+MOST_OF_THE_MASK = 0.4
+"""A substance that claims this share of the mask is what the conservator meant, whatever its shape."""
+LEAST_GRAIN, MOST_COHERENCE = 0.09, 0.72
+"""Any other must vary by this share of its amount from pixel to pixel, even along its smoothest direction, and the
+gradients around its pixels must not all point one way."""
+CELL, FEWEST_CELLS, PLAIN_GAIN = 24, 5, 2.0
+"""It must also show in this many squares of this size, or else gain this much."""
+WINDOW = np.arange(-2, 3)
+
+
+@dataclass(frozen=True, eq=False)
+class Substances:
+    layer: Layer
+    shares: np.ndarray
+    """How common each level is under the mask."""
+    rival: "Substances | None" = None
+    """The same with the likeliest further substance, which was not accepted, as its last."""
+
+
+def find_substances(
+    palette: Palette, mask: np.ndarray, rng: np.random.Generator, progress: Progress
+) -> Substances | None:
+    """None if the mask holds no damage."""
+    scan = palette.scan
+    if not (usable := mask & scan.measured & ~scan.backdrop).any():
+        return None
+    pool = whole = Sample.at(palette, *scattered(usable, POOL, rng), depths(mask))
+    layer, sample, usual = _no_damage(scan.bands.nm), pool, _usual_evidence(palette)
+    rejected: list[tuple[float, Layer]] = []
+    for _ in progress.over(range(MOST_ATTEMPTS), "Learning the damage"):
+        in_pool = pool.explained(layer)
+        drawn = _drawn(pool, usual - in_pool.evidence, rng)
+        before = drawn.explained(layer)
+        least = LEAST_GAINS[layer.substances > 0]
+        trial, after = _best_start(layer, drawn, before, usual - before.evidence, rng)
+        if _gain(before, after) >= least / 2:
+            trial, after = fitted(trial, after, drawn, ROUNDS)
+        if _gain(before, after) < least:
+            rejected.append((_gain(before, after), trial))
+            break
+        claimed = pool.explained(trial).evidence - in_pool.evidence > CLAIMED
+        if claimed.sum() >= MOST_OF_THE_MASK * len(whole) or (look := _look(trial, drawn, before, after)).like_damage:
+            layer, sample = trial, drawn
+        else:
+            rejected += [(_gain(before, after), trial)] * look.grainy
+            if not claimed.any():
+                break
+            pool = pool.only(np.flatnonzero(~claimed))  # They are paint, and must not mislead the next attempt.
+        if layer.substances == MOST_SUBSTANCES or len(pool) < len(whole) / 4:
+            break
+    if not layer.substances:
+        return None
+    layer = _pruned(layer, sample)
+    layer, _ = fitted(layer, sample.explained(layer), sample, LAST_ROUNDS)
+    rival = None
+    if rejected:
+        _, best = max(rejected, key=lambda pair: pair[0])
+        wider = _with(layer, best.absorption[-1], best.scattering[-1])
+        rival = Substances(wider, whole.explained(wider).shares)
+    return Substances(layer, whole.explained(layer).shares, rival)
+
+
+def _gain(before: Explanation, after: Explanation) -> float:
+    return float(np.mean(after.evidence - before.evidence))
+
+
+def _pruned(layer: Layer, sample: Sample) -> Layer:
+    """Judge the middle substances again. One may have been part damage and part paint, until a later one came."""
+    for doubted in range(layer.substances - 2, 0, -1):
+        others = [number for number in range(layer.substances) if number != doubted]
+        without, last = layer.only(others), layer.only([*others, doubted])
+        before, after = sample.explained(without), sample.explained(last)
+        if _gain(before, after) < KEPT_GAIN or not _look(last, sample, before, after).grainy:
+            layer = without
+    return layer
+
+
+def _no_damage(nm: np.ndarray) -> Layer:
+    """The tints start as a faint tilt and a fainter bend."""
+    along = np.pi * np.clip((nm - nm[0]) / min(nm[-1] - nm[0] + 1, 600), 0, 1.3)
+    tints = np.array([0.12 * np.cos(0.8 * along + 0.4), 0.06 * np.cos(2.5 * along)][:HUES], np.float32)
+    none = np.zeros((0, len(nm)), np.float32)
+    return Layer(none, none, tints, np.zeros(len(nm), np.float32), none[:, :0])
+
+
+def _usual_evidence(palette: Palette) -> float:
+    """The log likelihood of a typical clean pixel."""
+    bands, shares = len(palette.noise), palette.shares[:-1]
+    peaks = np.log(shares) - np.linalg.slogdet(palette.covariances.T[:-1].astype(float))[1] / 2
+    return float(shares @ peaks - (TAIL + bands) / 2 * np.log1p(bands / TAIL))
+
+
+def _drawn(pool: Sample, surprise: np.ndarray, rng: np.random.Generator) -> Sample:
+    rim = 1 / (1 + (pool.depth / RIM_DEPTH) ** 2)
+    odd = np.clip(surprise - SURPRISES[0], *SURPRISES[1:]) ** 1.5 * np.sqrt(rim)
+    chance = RIM_SHARE * rim / rim.sum() + (1 - RIM_SHARE) * odd / odd.sum()
+    return pool.only(np.argsort(rng.exponential(size=len(pool)) / chance)[:SAMPLE])
+
+
+def _best_start(
+    layer: Layer, sample: Sample, before: Explanation, surprise: np.ndarray, rng: np.random.Generator
+) -> tuple[Layer, Explanation]:
+    """The layer with one more substance, roughly fitted."""
+    first = not layer.substances
+    starts = [_with(layer, *curves) for curves in _guesses(sample, np.clip(surprise, 0.1, 30) ** 2, first, rng)]
+    scores = list(in_parallel(lambda start: sample.evidence_with_last(start, before).mean(), starts))
+    best = [starts[number] for number in np.argsort(scores)[::-1][: STARTS[not first]]]
+    trials = in_parallel(lambda start: fitted(start, sample.explained(start), sample, TRIAL_ROUNDS), best)
+    return max(trials, key=lambda trial: trial[1].evidence.mean())
+
+
+def _guesses(
+    sample: Sample, oddness: np.ndarray, first: bool, rng: np.random.Generator
+) -> list[tuple[np.ndarray, np.ndarray]]:
+    """Absorption and scattering to start from. They need only be nearer the right curves than any wrong ones."""
+    bands = sample.palette.scan.bands
+    nm, none = bands.nm, np.zeros(len(bands.nm))
+    brown, black = (np.exp((nm[0] - nm) / width) for width in (120, 400))
+    guesses = [(brown, none), (black, none), (black, none + 0.08), (none + 0.02, nm[0] / nm)]
+    for pixel in rng.choice(len(sample), SEEDS, p=oddness / oddness.sum()):
+        # What would turn the commonest paint nearby into this pixel.
+        paint = np.average(sample.means[pixel, :-1], 0, sample.shares[:-1, pixel] ** 2)
+        seen = sample.seen[:, pixel]
+        veil = (from_log(seen) - from_log(paint)).clip(0) / np.maximum(1 - from_log(seen), 0.1) ** 2
+        guesses.append(((paint - seen).clip(0) / 2 + 1e-3, veil))
+    if first:  # An opaque crust of the odd pixels' own colour, which ends at the split, or fades before the infrared.
+        colour = from_log(np.median(sample.seen[:, oddness >= np.median(oddness)], axis=1)).clip(0.003, 0.9)
+        for extent in (bands.visible, np.clip((780 - nm) / 120, 0, 1) ** 2):
+            guesses.append((extent * (1 - colour) / (1 + colour), extent * 2 * colour / (1 - colour**2)))
+    return guesses
+
+
+def _with(layer: Layer, absorption: np.ndarray, scattering: np.ndarray) -> Layer:
+    companions = np.pad(layer.companions, (0, 1))
+    companions[:, -1] = 0.1
+    absorption, scattering = (
+        np.vstack(curves, dtype=np.float32)
+        for curves in ((layer.absorption, absorption), (layer.scattering, scattering))
+    )
+    return in_unit_amounts(
+        Layer(absorption, scattering, layer.tints, np.maximum(layer.misfit, FIRST_MISFIT), companions)
+    )
+
+
+class _Look(NamedTuple):
+    grainy: bool
+    widespread: bool
+
+    @property
+    def like_damage(self) -> bool:
+        return self.grainy and self.widespread
+
+
+def _look(layer: Layer, sample: Sample, before: Explanation, found: Explanation) -> _Look:
+    """Judge the newest substance by its amounts in a window around each pixel that gains by it."""
+    newest, gain = layer.substances - 1, found.evidence - before.evidence
+    weights = gain.clip(0) * (substance_of(found.level) == newest) + 1e-9
+    slopes, ones = sample.slopes(layer), np.ones_like(sample.seen)
+    others = np.ones_like(slopes[:, 0])
+    others[newest] = 0
+    precision, _ = predictive_precision(sample.texture(layer, found), ones, slopes, others, 0 * ones)
+    gauge = times(precision, slopes[newest])
+    gauge /= dot(gauge, slopes[newest]) + 1e-9
+    places = np.broadcast_arrays(sample.rows + WINDOW[:, None, None], sample.columns + WINDOW[:, None])
+    amounts = np.einsum("ijdn,dn->ijn", pixels_at(sample.palette.scan.image, *places), gauge)
+    diagonals = amounts[1:, 1:] - amounts[:-1, :-1], amounts[1:, :-1] - amounts[:-1, 1:]
+    least, most = structure_tensor(*diagonals, lambda products: products.mean(axis=(0, 1)) / 2)
+    grain = np.sqrt(least) / np.maximum(levels(layer)[0][newest, found.level], 0.1)
+    grain, coherence = (
+        np.quantile(values, 0.5, weights=weights, method="inverted_cdf")
+        for values in (grain, (most - least) / (most + least + 1e-12))
+    )
+    cells = np.unique([sample.rows // CELL, sample.columns // CELL], axis=1, return_inverse=True)[1]
+    by_cell = np.bincount(cells.ravel(), weights)
+    spread = by_cell.sum() ** 2 / (by_cell @ by_cell)
+    widespread = spread >= FEWEST_CELLS or gain.mean() >= PLAIN_GAIN
+    return _Look(bool(grain >= LEAST_GRAIN and coherence <= MOST_COHERENCE), bool(widespread))
