@@ -11,8 +11,8 @@ import napari_moldrestore
 
 PACKAGE = Path(napari_moldrestore.__file__).parent
 LEVELS = [
-    *("errors", "progress", "settings", "tiling", "compiled", "stamps", "alignment", "cube", "formats", "colour"),
-    *("spectra", "model", "detection", "restoration", "evaluation", "sample"),
+    *("errors", "progress", "settings", "tiling", "compiled", "stamps", "alignment", "photograph", "cube"),
+    *("formats", "colour", "spectra", "model", "detection", "restoration", "evaluation", "sample"),
     *("project", "commands", "cli", "__main__", "gui"),
 ]
 """A part may import only itself and the parts before it."""

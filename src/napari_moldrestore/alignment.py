@@ -14,7 +14,7 @@ import cv2
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .errors import MoldRestoreError
+from .errors import MoldRestoreError, NoMatch
 from .progress import SILENT, Progress
 
 SMALLEST_SIDE = 64
@@ -31,10 +31,6 @@ FEWEST_POINTS, POINT_SLACK = 3, 0.01
 """The user's points may miss by this share of the picture's longer side."""
 _SWAP = np.array([[0.0, 1, 0], [1, 0, 0], [0, 0, 1]])
 """Between our (row, column) and OpenCV's (x, y)."""
-
-
-class NoMatch(MoldRestoreError):
-    """Two pictures do not show the same thing, as far as can be told."""
 
 
 @dataclass(frozen=True, eq=False)

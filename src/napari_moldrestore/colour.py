@@ -45,7 +45,8 @@ def render(
     view : {"true-colour", "infrared", "three-bands"}
         CIE colour, false-colour infrared, or the bands at 650, 540 and 478 nm.
     illuminant : {"D65", "D50", "A"}
-        The light. White stays white under each, as it does for an eye that has adapted (Bradford transform).
+        The light. White stays white under each, as it does for an eye that has adapted (Bradford transform). A
+        photograph keeps the light in which it was taken.
     dtype : {uint8, uint16}
         The picture's type. It spans that type's range.
     progress : Progress
@@ -75,7 +76,10 @@ def render(
     sums = cube.project(weights, window, progress=progress)
     picture = np.empty(sums.shape, dtype)
     for strip in tiles(sums.shape, 256):
-        linear = np.nan_to_num(sums[strip] @ to_rgb.T.astype(np.float32)).clip(0, 1)
+        linear = sums[strip] @ to_rgb.T.astype(np.float32)
+        if view == TRUE_COLOUR and cube.photograph and cube.photograph.corrected:
+            linear = cube.photograph.corrected(linear)
+        linear = np.nan_to_num(linear).clip(0, 1)
         encoded = np.where(linear <= 0.0031308, 12.92 * linear, 1.055 * linear ** (1 / 2.4) - 0.055)  # IEC 61966-2-1
         picture[strip] = np.rint(encoded * np.iinfo(picture.dtype).max)
     return picture
@@ -86,6 +90,12 @@ def has_visible(cube: Cube) -> bool:
     return bool(((nm >= 400) & (nm <= 700)).any())
 
 
+def views_of(cube: Cube) -> list[str]:
+    """Those of the `VIEWS` that this scan has the bands for."""
+    lacking = {"infrared": not cube.has_infrared, "three-bands": cube.photograph is not None}
+    return [view for view in VIEWS if not lacking.get(view)]
+
+
 def caveat(cube: Cube, view: str = TRUE_COLOUR) -> str | None:
     """Why this view of this scan is not quite what its title says, if it is not."""
     nm = _good_nm(cube)
@@ -94,7 +104,7 @@ def caveat(cube: Cube, view: str = TRUE_COLOUR) -> str | None:
         return f"This scan has no band near {np.mean(lacking[0]):g} nm, so the nearest stands in." if lacking else None
     if not has_visible(cube):
         return f"This scan has no visible bands. The picture is a false colour of {nm[0]:.0f}-{nm[-1]:.0f} nm."
-    if np.abs(np.arange(440, 661, 10)[:, None] - nm).min(axis=1).max() > 30:
+    if not cube.photograph and np.abs(np.arange(440, 661, 10)[:, None] - nm).min(axis=1).max() > 30:
         return "The bands leave part of the visible range out, so the colours are approximate."
     return None
 
@@ -102,11 +112,16 @@ def caveat(cube: Cube, view: str = TRUE_COLOUR) -> str | None:
 def xyz_weights(bands: Cube | ArrayLike, illuminant: str = "D65") -> np.ndarray:
     """(bands, 3) weights that give CIE XYZ, with Y = 1 for white, for a cube or for wavelengths in nm.
 
-    Reflectance is taken to run straight from one good band to the next, and level beyond the first and the last.
+    Reflectance is taken to run straight from one good band to the next, and level beyond the first and the last. A
+    photograph's weights are those of its profile, adapted to D65, whatever the illuminant.
     """
     if illuminant not in ILLUMINANTS:
         raise MoldRestoreError(f"There is no illuminant '{illuminant}'. Choose from: {', '.join(ILLUMINANTS)}.")
     cube = bands if isinstance(bands, Cube) else None
+    if cube and (photograph := cube.photograph):
+        weights = np.zeros((cube.shape[2], 3))
+        weights[: photograph.colours] = np.linalg.solve(_XYZ_TO_SRGB, photograph.to_srgb).T
+        return weights[cube.order]
     nm = cube.wavelengths if cube else np.asarray(bands, float)
     used = np.flatnonzero(cube.good) if cube else np.argsort(nm)
     table = _cie_table()
@@ -126,9 +141,9 @@ def lab(spectra: ArrayLike, bands: Cube | ArrayLike, *, illuminant: str = "D65")
     spectra, weights = np.asarray(spectra), xyz_weights(bands, illuminant).astype(np.float32)
     known = np.isfinite(spectra)
     if known.all():
-        return _relative_xyz_to_lab(spectra @ (weights / weights.sum(axis=0)))
+        return _relative_xyz_to_lab(spectra @ (weights / weights.sum(axis=0)), bands)
     with np.errstate(invalid="ignore", divide="ignore"):
-        return _relative_xyz_to_lab(np.where(known, spectra, 0) @ weights / (known @ weights))
+        return _relative_xyz_to_lab(np.where(known, spectra, 0) @ weights / (known @ weights), bands)
 
 
 def ciede2000(first: ArrayLike, second: ArrayLike) -> np.ndarray:
@@ -149,7 +164,8 @@ def difference(
     found = np.zeros(first.shape[:2], np.float32)
     for strip in progress.part(0.9, 1).over(tiles(found.shape, 128), "Comparing colours"):
         differs = (first[strip] != second[strip]).any(axis=2)
-        found[strip][differs] = ciede2000(*(_relative_xyz_to_lab(xyz[strip][differs]) for xyz in (first, second)))
+        colours = (_relative_xyz_to_lab(xyz[strip][differs], before) for xyz in (first, second))
+        found[strip][differs] = ciede2000(*colours)
     return found
 
 
@@ -183,7 +199,10 @@ def _channel_weights(cube: Cube, view: str) -> np.ndarray:
     return weights / weights.sum(axis=0)
 
 
-def _relative_xyz_to_lab(xyz: np.ndarray) -> np.ndarray:
+def _relative_xyz_to_lab(xyz: np.ndarray, bands: Cube | ArrayLike) -> np.ndarray:
     """CIE 015, from XYZ that is already divided by the white's."""
+    if isinstance(bands, Cube) and bands.photograph and bands.photograph.corrected:
+        to_srgb = _XYZ_TO_SRGB * np.linalg.solve(_XYZ_TO_SRGB, np.ones(3))
+        xyz = bands.photograph.corrected(xyz @ to_srgb.T) @ np.linalg.inv(to_srgb).T
     x, y, z = np.moveaxis(np.where(xyz > (6 / 29) ** 3, np.cbrt(xyz), xyz * (29 / 6) ** 2 / 3 + 4 / 29), -1, 0)
     return np.stack([116 * y - 16, 500 * (x - y), 200 * (y - z)], axis=-1)

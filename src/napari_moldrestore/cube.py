@@ -9,12 +9,14 @@ import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from .errors import MoldRestoreError
+from .photograph import NO_DATA, Photograph
 from .progress import SILENT, Progress
 from .stamps import Stamp, refuse_cut_short, sample_of, stamped
 from .tiling import EVERYTHING, Window, tiles
 
 BLOCK_VALUES = 2**21
 """Numbers read at a time when streaming: few enough to stay in the processor's cache."""
+INFRARED_FROM_NM = 780
 NOT_A_CUBE = (
     "A scan must be a Cube, which knows its wavelengths. Wrap a (rows, columns, bands) array with "
     "Cube.from_array(array, wavelengths), or open a file with open_cube(path)."
@@ -133,6 +135,8 @@ class Cube:
     """(bands,) factors from a white tile. They are not in the gain, so that an output keeps its source's scale."""
     quantity: Literal["radiance", "reflectance"] | None = None
     """What the numbers measure, where the file says so or a calibration makes it so."""
+    photograph: Photograph | None = None
+    """Its tone curves are applied to the stored numbers before all else."""
 
     @classmethod
     def from_array(
@@ -214,6 +218,14 @@ class Cube:
             quantity=quantity,
         )
 
+    @classmethod
+    def from_photograph(
+        cls, photograph: Photograph, stored: np.ndarray, nm: ArrayLike, *, name: str, notes: tuple[str, ...]
+    ) -> Self:
+        """Wrap a photograph's stored numbers. A signed type marks gaps with `NO_DATA`."""
+        no_data = NO_DATA if stored.dtype.kind == "i" else None
+        return replace(cls.from_array(stored, nm, no_data=no_data, name=name, notes=notes), photograph=photograph)
+
     def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> np.ndarray:
         """All of its reflectance, read into memory."""
         if copy is False:
@@ -234,6 +246,14 @@ class Cube:
         """Whether the calibration differs across the picture. No header can state that, so outputs hold reflectance."""
         return len(self.gain) > 1 or self.flat is not None
 
+    @property
+    def has_infrared(self) -> bool:
+        return bool((self.wavelengths[self.good] >= INFRARED_FROM_NM).any())
+
+    def band_name(self, band: int) -> str:
+        """Such as "550 nm" or, in a photograph, "Green"."""
+        return self.photograph.band_names[band] if self.photograph else f"{self.wavelengths[band]:.4g} nm"
+
     def band_at(self, nm: float) -> int:
         """The good band nearest to a wavelength."""
         return int(np.argmin(np.where(self.good, np.abs(self.wavelengths - nm), np.inf)))
@@ -244,9 +264,11 @@ class Cube:
         return counts > counts.max() / 2
 
     def full_scale(self) -> np.ndarray:
-        """Each band's reflectance just below the largest count that its integer type holds."""
+        """Each band's reflectance just below the largest count that its integer type or its photograph holds."""
         gain, offset = self._scale(slice(None))
-        return ((np.iinfo(self.stored.dtype).max - 0.5) * gain + offset).max(axis=0)[self.order] / self.white
+        photograph = self.photograph
+        top = [tone[-2:].mean() for tone in photograph.tones] if photograph else np.iinfo(self.stored.dtype).max - 0.5
+        return (np.asarray(top) * gain + offset).max(axis=0)[self.order] / self.white
 
     def strips(self) -> list[Window]:
         """Full-width windows of a good size for streaming."""
@@ -257,8 +279,8 @@ class Cube:
         gain, offset = (self._by_column(values, window[1]) for values in (self.gain, self.offset))
         changes = self.changes and Changes(self.changes.index[window], self.changes.values)
         flat = self.flat and FlatField(self.flat.dark[window], self.flat.span[window])
-        stored = self.stored[window]
-        return replace(self, stored=stored, gain=gain, offset=offset, changes=changes, flat=flat, source=None)
+        part = replace(self, stored=self.stored[window], gain=gain, offset=offset, changes=changes, source=None)
+        return replace(part, flat=flat, photograph=self.photograph and self.photograph.crop(window))
 
     def changed(self, index: np.ndarray, values: np.ndarray) -> Self:
         """This cube with some pixels replaced (see `Changes`), on top of those that it replaces already."""
@@ -289,7 +311,7 @@ class Cube:
         weights = weights[used].astype(np.float32)
         bands = _as_slice(self.order[used])
         # Where decoding is the same for every pixel, it folds into the weights and saves two passes over the data.
-        folded = not self.calibrated_by_element and self.no_data is None
+        folded = not self.calibrated_by_element and self.no_data is None and self.photograph is None
         if folded:
             gain, offset = self._scale(slice(None))
             scaled = (weights * gain[0, bands, None] / self.white).astype(np.float32)
@@ -342,6 +364,9 @@ class Cube:
             if self.flat is not None:
                 new = new * self.flat.span[rows, columns] + self.flat.dark[rows, columns]
             replaced = np.isfinite(new) & ~self._missing(values)
+            if self.photograph is not None:
+                np.copyto(values, self.photograph.levels(new, values), casting="unsafe", where=replaced)
+                return values
             if values.dtype.kind != "f":
                 limits = np.iinfo(values.dtype)
                 exact = np.promote_types(values.dtype, np.float32)
@@ -359,7 +384,7 @@ class Cube:
     def _decode(self, values: np.ndarray, rows: Any, columns: Any, bands: Any) -> np.ndarray:
         gain, offset = (part[:, bands] / self.white for part in self._scale(columns))
         with np.errstate(invalid="ignore", over="ignore"):
-            even = values
+            even = values if self.photograph is None else self.photograph.light(values, bands)
             if self.flat is not None:
                 even = (values - self.flat.dark[rows, columns][..., bands]) / self.flat.span[rows, columns][..., bands]
             reflectance = np.multiply(even, gain.astype(np.float32), dtype=np.float32)
@@ -381,6 +406,9 @@ class Cube:
 
 def describe(cube: Cube) -> str:
     rows, columns, bands = cube.shape
+    if photograph := cube.photograph:
+        kind = f"{8 * photograph.pixels.itemsize}-bit {'colour' if photograph.colours == 3 else 'grey'} photograph"
+        return f"{columns} wide x {rows} high, {kind}{' with an infrared one' * photograph.is_pair}"
     first, last = cube.wavelengths[[0, -1]]
     return f"{columns} wide x {rows} high, {bands} band{'s' * (bands > 1)}, {first:.0f}-{last:.0f} nm"
 

@@ -34,6 +34,10 @@ class Undecided(MoldRestoreError):
         return f"{self.fault} {self.how}"
 
 
+class NoMatch(MoldRestoreError):
+    """Two pictures do not show the same thing, as far as can be told."""
+
+
 class Cancelled(MoldRestoreError):
     """The user stopped the job.
 

@@ -52,7 +52,7 @@ def test_it_says_when_mold_does_not_clear(painting, grown):
     no_infrared = Cube.from_array(grown.moldy.read()[..., visible], painting.wavelengths[visible])
     for cube, mask, words in (
         (dark.moldy, dark.mask, "does not clear in the near infrared"),
-        (no_infrared, grown.mask, "no near infrared"),
+        (no_infrared, grown.mask, "faintest at"),
         (painting, grown.mask, "hardly differ"),
     ):
         clearing = survey(cube, mask).clearing

@@ -21,12 +21,21 @@ SetOption = Annotated[
     list[str] | None, typer.Option("--set", metavar="NAME=VALUE", help="Change a setting. May be repeated.")
 ]
 Output = Annotated[Path, typer.Option("-o", "--output", help="The ENVI header to write.")]
+Restored = Annotated[
+    Path, typer.Option("-o", "--output", help="The ENVI header to write or, for a photograph, the TIFF or PNG.")
+]
 SplitOption = Annotated[float | None, typer.Option(help="The wavelength above which the mold hides little.")]
 MoldIsOption = Annotated[
     str | None, typer.Option(metavar="WHICH", help="What is mold in a mask that leaves doubt: white, black or a label.")
 ]
 _RECTANGLE = "TOP,LEFT,BOTTOM,RIGHT"
 _OPENING = {
+    "infrared": (Path, "PATH", "An infrared photograph to add to a photograph. It is aligned, or refused."),
+    "matching_points": (
+        str,
+        "POINTS",
+        "Helps to align it: ROW,COLUMN,IR_ROW,IR_COLUMN for 3 places or more, with spaces.",
+    ),
     "wavelengths": (str, "TEXT", "The bands in nm: a range (400-1000), a list, or a text file with a list or table."),
     "array": (str, "NAME", "The array to read from a MATLAB or HDF5 file."),
     "axes": (str, "ORDER", "The order of an array's axes, such as bands,rows,columns."),
@@ -40,6 +49,7 @@ _OPENING = {
 _SWITCHES = {
     "references": "Ignore white and dark references that lie beside the scan.",
     "linearise": "Take the values of pictures as they are, whatever tone curve they declare.",
+    "register": "Leave a folder's bands where they are, even if they lie pixels apart.",
     "upright": "Ignore the orientation tags of pictures.",
 }
 """What is done unless `--no-NAME` is given."""
@@ -60,7 +70,9 @@ class Scan:
 
 def with_scan(command: Callable[..., None]) -> Callable[..., None]:
     """Turn a command's first parameter, `scan: Scan`, into the CUBE argument and the opening options."""
-    argument = typer.Argument(metavar="CUBE", help="An ENVI scan, a TIFF, a .mat, .h5 or .npy file, or a folder.")
+    argument = typer.Argument(
+        metavar="CUBE", help="An ENVI scan, a photograph, a TIFF, a .mat, .h5 or .npy file, or a folder."
+    )
     path = _parameter("cube", Annotated[Path, argument], inspect.Parameter.empty)
     return _with_options(command, [path], lambda values, options: Scan(values.pop("cube"), options))
 
@@ -77,10 +89,12 @@ def _with_options(
     def run(**values: Any) -> None:
         options = {name: value for name in _OPENING if (value := values.pop(name)) is not None}
         options |= {name: False for name in _SWITCHES if values.pop(f"no_{name}")}
-        for name in options.keys() & {"white_reference", "dark_reference"}:
+        for name in options.keys() & {"white_reference", "dark_reference", "infrared"}:
             options[name] = str(options[name].absolute())
         for name in options.keys() & {"white_tile", "detail"}:
             options[name] = options[name].split(",")
+        if "matching_points" in options:
+            options["matching_points"] = [point.split(",") for point in options["matching_points"].split()]
         command(first(values, options), **values)
 
     own = [item.replace(kind=item.KEYWORD_ONLY) for item in inspect.signature(command).parameters.values()][1:]

@@ -13,7 +13,7 @@ from .common import Output, Scan, progress_bar, with_scan
 
 
 def open_app(
-    file: Annotated[Path | None, typer.Argument(help="A scan or saved work.")] = None,
+    file: Annotated[Path | None, typer.Argument(help="A scan, a photograph or saved work.")] = None,
     sample: Annotated[bool, typer.Option("--sample", help="Without a file, open the synthetic painting.")] = False,
 ) -> None:
     """Start napari with the dock open. The word `open` may be left out."""
@@ -47,7 +47,7 @@ def info(scan: Scan, as_json: Annotated[bool, typer.Option("--json", help="Print
             **dict(zip(("rows", "columns", "bands"), cube.shape, strict=True)),
             "wavelengths_nm": cube.wavelengths.tolist(),
             "bad_bands_nm": cube.wavelengths[~cube.good].tolist(),
-            "data_type": cube.stored.dtype.name,
+            "data_type": (cube.photograph.pixels if cube.photograph else cube.stored).dtype.name,
             "interleave": cube.source.interleave,
             "data_files": list(map(str, cube.source.data_files)),
             "white_level": cube.white,

@@ -10,13 +10,13 @@ import typer
 
 from ..errors import MoldRestoreError
 from ..progress import Progress
-from .common import Output, progress_bar
+from .common import Restored, progress_bar
 
 RecipeArgument = Annotated[Path, typer.Argument(metavar="RECIPE", help="The OUT.recipe.json of a restoration.")]
 ScanOption = Annotated[Path | None, typer.Option(help="Where the source scan is now, if it has moved.")]
 
 
-def replay(recipe: RecipeArgument, output: Output, scan: ScanOption = None) -> None:
+def replay(recipe: RecipeArgument, output: Restored, scan: ScanOption = None) -> None:
     """Make a restoration again from its recipe. A source that has changed is refused."""
     from ..project.export.replay import replay
 

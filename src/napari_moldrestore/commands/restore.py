@@ -6,14 +6,14 @@ from typing import Annotated, get_args, get_type_hints
 
 import typer
 
-from .common import MoldIsOption, Output, Scan, SetOption, SplitOption, parse_settings, progress_bar, with_scan
+from .common import MoldIsOption, Restored, Scan, SetOption, SplitOption, parse_settings, progress_bar, with_scan
 
 
 @with_scan
 def restore(
     scan: Scan,
     mask: Annotated[Path, typer.Option(help="A PNG or TIFF in which the damage is not zero.")],
-    output: Output,
+    output: Restored,
     method: Annotated[str | None, typer.Option(metavar="NAME", help="One of `moldrestore methods`.")] = None,
     split_nm: SplitOption = None,
     settings: SetOption = None,

@@ -107,6 +107,17 @@ def upright(values: np.ndarray, orientation: object) -> np.ndarray:
     return values[:: -1 if orientation in (3, 4, 7, 8) else 1, :: -1 if orientation in (2, 3, 6, 7) else 1]
 
 
+def opened_with_pillow(path: Path) -> Any:
+    """Without `Image.open`'s own limit on pixels, which a stitched scroll or a large photograph exceeds."""
+    from PIL import Image, JpegImagePlugin, PngImagePlugin
+
+    with path.open("rb") as file:
+        start = file.read(len(SIGNATURE))
+    if start == SIGNATURE:
+        return PngImagePlugin.PngImageFile(path)
+    return JpegImagePlugin.JpegImageFile(path) if start.startswith(b"\xff\xd8\xff") else Image.open(path)
+
+
 def full_series(file: Any) -> list[Any]:
     """A TiffFile's pictures without the previews, which may come first."""
     return [series for series in file.series if not series.keyframe.is_reduced] or file.series
@@ -170,15 +181,11 @@ def _read_with_pillow(
     path: Path, check: Callable[..., None], labels: bool
 ) -> tuple[np.ndarray, np.ndarray | None, object]:
     from PIL import Image
-    from PIL.PngImagePlugin import PngImageFile
 
-    with path.open("rb") as file:
-        is_png = file.read(len(SIGNATURE)) == SIGNATURE
-    # `Image.open` has a limit of its own, which a stitched scroll exceeds.
-    with PngImageFile(path) if is_png else Image.open(path) as image:
+    with opened_with_pillow(path) as image:
         # A PNG's own `getexif` would unpack the pixels, in search of a tag behind them that editors never write.
         check(image.size[::-1], orientation := Image.Image.getexif(image).get(ORIENTATION))
-        if is_png:
+        if image.format == "PNG":
             check_png(content := path.read_bytes())
             if image.mode in ("RGB", "RGBA") and ";16" in str(image.tile[0][3]):
                 from imagecodecs import png_decode  # Pillow would keep only the upper 8 bits.

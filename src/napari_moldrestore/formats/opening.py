@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from ..cube import Cube
-from ..errors import Cancelled, MoldRestoreError, Undecided
+from ..errors import Cancelled, MoldRestoreError, NoMatch, Undecided
 from ..progress import SILENT, Progress
 from ..tiling import Window
 from . import calibration
@@ -22,6 +22,7 @@ from .envi.pairs import DATA_SUFFIXES, header_of, is_header
 from .envi.reading import read_envi
 from .envi.scale import WHITE_LEVEL, number
 from .images import is_tiff
+from .photographs.tags import is_photograph
 from .references.applying import calibrated
 from .references.finding import camera_reflectance, headers_in, references_beside
 from .stacks.folder import read_folder
@@ -43,6 +44,10 @@ def open_cube(
     axes: str | None = None,
     upright: bool = True,
     linearise: bool = True,
+    register: bool | Mapping[str, Any] = True,
+    infrared: Path | str | None = None,
+    matching_points: Sequence[Sequence[float]] | None = None,
+    alignment: Mapping[str, Any] | None = None,
     references: bool = True,
     white_reference: str | None = None,
     dark_reference: str | None = None,
@@ -53,7 +58,7 @@ def open_cube(
     unused: Collection[str] = (),
     progress: Progress = SILENT,
 ) -> Cube:
-    """Open an ENVI scan, a camera's folder, a folder of bands, a multi-page TIFF, or a MATLAB, HDF5 or NumPy file.
+    """Open a photograph, an ENVI scan, a folder of bands, a multi-page TIFF, or a MATLAB, HDF5 or NumPy file.
 
     Parameters
     ----------
@@ -67,6 +72,14 @@ def open_cube(
         In a file of arrays, the one to use and the order of its axes, such as "bands,rows,columns".
     upright, linearise : bool
         Whether pictures are turned as their orientation tags say, and whether a declared tone curve is undone.
+    register : bool or mapping
+        Whether a folder's bands that lie over a pixel apart are moved onto each other, or how, as a source records it.
+    infrared : path, optional
+        An infrared photograph to add to a photograph, relative to that one's folder. It is aligned, or refused.
+    matching_points : (3 or more, 4) array_like, optional
+        Helps to align it: a place's row and column in the photograph, and then in the infrared one.
+    alignment : mapping, optional
+        An alignment that a source has recorded, to use as it is.
     references : bool
         Whether white and dark references that lie beside the scan are used.
     white_reference, dark_reference : str, optional
@@ -108,13 +121,23 @@ def open_cube(
         white_level=white_level,
         detail=detail,
         unused=unused,
+        infrared=infrared,
+        matching_points=matching_points,
+        alignment=alignment,
+        progress=progress.part(0.3, 1) if infrared else SILENT,
     )
     path = Path(os.path.abspath(path))  # noqa: PTH100 (Resolving a link could part a header from its data.)
     treatment = Treatment(bool(upright), bool(linearise))
     try:
         scan = _scan_at(path, pictures)
         if scan.is_dir():
-            return adjust(read_folder(scan, wavelengths, pictures, treatment, unused, progress))
+            return adjust(read_folder(scan, wavelengths, pictures, treatment, register, unused, progress))
+        if is_photograph(scan):
+            from .photographs.reading import read_photograph  # Scans need no colour management.
+
+            if wavelengths is not None:
+                raise MoldRestoreError("This is one picture, so it takes no wavelengths. Open it as a photograph.")
+            return adjust(read_photograph(scan, treatment, progress.part(0, 0.3) if infrared else progress))
         if is_tiff(scan):
             cube = read_pages(scan, wavelengths, treatment, unused, progress)
         elif is_container(scan):
@@ -129,7 +152,7 @@ def open_cube(
         if own := camera_reflectance(scan):
             return noted(cube, f"The camera's own reflectance is in {own.parent.name}/{own.name}, which opens too.")
         return cube
-    except Cancelled:
+    except (Cancelled, NoMatch):
         raise
     except (MissingWavelengths, Undecided) as error:
         error.fault = f"{path.name}: {error.fault}"
@@ -153,8 +176,12 @@ def adjusted(
     white_level: float | None = None,
     detail: Sequence[int] | None = None,
     unused: Collection[str] = (),
+    infrared: Path | str | None = None,
+    matching_points: Sequence[Sequence[float]] | None = None,
+    alignment: Mapping[str, Any] | None = None,
+    progress: Progress = SILENT,
 ) -> Cube:
-    """Calibrate and crop a cube as it was read, and record in its source how.
+    """Pair, calibrate and crop a cube as it was read, and record in its source how.
 
     References beside the scan are used unless `references` is false; named ones are relative to the scan's folder.
     `white_tile` and `detail` are (top, left, bottom, right) in the whole scan, without the bottom row and right column.
@@ -163,7 +190,15 @@ def adjusted(
     if not 0 < white_reflectance <= 1:
         raise MoldRestoreError(f"The white target's reflectance must lie between 0 and 1, not {white_reflectance:g}.")
     options: dict[str, Any] = {} if references else {"references": False}
-    header = cube.source.header if cube.source else {}
+    header = cube.source.header if cube.source and not cube.photograph else {}
+    if cube.photograph and (white_reference or dark_reference):
+        raise MoldRestoreError("A photograph takes no white or dark reference: its colour profile stands for them.")
+    if infrared:
+        from .photographs.infrared import with_infrared  # OpenCV is slow to import.
+
+        cube = with_infrared(cube, infrared, matching_points, alignment, progress)
+    elif matching_points is not None:
+        raise MoldRestoreError("Matching points align an infrared photograph, and none was given.")
     plain = cube
     if unused:
         options["unused"] = sorted(map(str, unused))
@@ -187,11 +222,11 @@ def adjusted(
         options["white_level"] = float(white_level)
     elif cube.gain is plain.gain and cube.tile is plain.tile and (saved := number(header, WHITE_LEVEL)):
         white_level = saved
-    if white_level != 1 or "white_level" in options:
+    if (white_level != 1 and not cube.photograph) or "white_level" in options:
         cube = calibration.with_white_level(cube, white_level)
     if cube.quantity == "radiance":
         cube = noted(cube, calibration.UNCALIBRATED)
-    if (np.diff(cube.order) != 1).any():
+    if (np.diff(cube.order) != 1).any() and not cube.photograph:
         cube = noted(cube, "The bands were put in ascending order of wavelength.")
     source = cube.source
     if detail is not None:

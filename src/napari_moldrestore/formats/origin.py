@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Callable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, Self
@@ -11,7 +12,9 @@ import numpy as np
 from ..cube import Cube, Source
 from ..errors import MoldRestoreError
 from ..progress import SILENT, Progress
+from .images import read_image, upright
 from .opening import adjusted, open_cube
+from .photographs.tags import is_photograph
 from .wavelengths.lists import MissingWavelengths, given_wavelengths
 
 LAYER = "layer"
@@ -43,7 +46,7 @@ class Origin:
             nm = given_wavelengths(given, cube.shape[2])
             order = np.argsort(nm, kind="stable")
             cube = replace(cube, wavelengths=nm[order], order=order, good=cube.good[np.argsort(cube.order)][order])
-        return adjusted(cube, **options)
+        return adjusted(cube, progress=progress, **options)
 
 
 def adopt_array(array: Any, band_axis: int, wavelengths: str | Sequence[float] | None, name: str) -> Origin:
@@ -60,7 +63,30 @@ def adopt_array(array: Any, band_axis: int, wavelengths: str | Sequence[float] |
     stored = np.moveaxis(array, band_axis, 2)
     notes = ("Taken from a napari layer.",)
     cube = Cube.from_array(stored, given_wavelengths(wavelengths, bands), name=name, notes=notes)
-    source = Source(Path(name), (), interleave="bip", options={LAYER: fingerprint(cube)})
+    return _of_layer(cube)
+
+
+def adopt_picture(array: Any, name: str, file: Path | None = None) -> Origin:
+    """A (rows, columns, 3 or 4) RGB array as a photograph. Floats run from 0 to 1.
+
+    If it is still what `file` holds, that is opened instead, since it has the colour profile and the orientation.
+    """
+    from .photographs.reading import from_pixels
+
+    pixels = np.asarray(array)
+    with suppress(MoldRestoreError):
+        if file and is_photograph(file):
+            stored = read_image(file)[0]
+            if any(np.array_equal(upright(stored, turn), pixels) for turn in range(1, 9)):
+                return Origin(file)
+    if pixels.dtype.kind == "f" and pixels.min() > -0.01 and pixels.max() < 1.01:
+        pixels = np.rint(pixels.clip(0, 1) * np.float32(65535)).astype(np.uint16)
+    cube = from_pixels(pixels, name)
+    return _of_layer(replace(cube, notes=("Taken from a napari layer.", *cube.notes)))
+
+
+def _of_layer(cube: Cube) -> Origin:
+    source = Source(Path(cube.name), (), interleave="bip", options={LAYER: fingerprint(cube)})
     return Origin(lambda: replace(cube, source=source))
 
 

@@ -18,7 +18,7 @@ from .stacks.table import table_of
 from .wavelengths.lists import MissingWavelengths, given_wavelengths, list_beside
 from .wavelengths.numbering import FEWEST_BANDS
 
-UNLESS_RECORDED = {"upright": False, "linearise": False}
+UNLESS_RECORDED = {"upright": False, "linearise": False, "register": {}}
 """A source records these wherever they make a difference. Without them, they make none or were not done."""
 NOT_CALIBRATED = "It is not calibrated."
 """Begins the last note of a scan whose references can no longer be used."""
@@ -52,7 +52,9 @@ def _without_pictures(folder: Path, options: dict[str, Any], gone: list[str], pr
         renamed = {nm: name for name, nm in table_of(folder, None, None, ()).bands.items()}
         pictures = {renamed.get(nm, name) if name in gone else name: nm for name, nm in options["pictures"].items()}
         if not pictures.keys() & gone:
-            return reopen(folder, options | {"pictures": pictures}, progress)
+            names = dict(zip(options["pictures"], pictures, strict=False))
+            register = {names.get(name): matrix for name, matrix in (options["register"] or {}).items()}
+            return reopen(folder, options | {"pictures": pictures, "register": register}, progress)
     pictures = {name: nm for name, nm in options["pictures"].items() if name not in gone}
     if len(pictures) < FEWEST_BANDS:
         raise MoldRestoreError(f"{folder} lacks the pictures that were its bands, such as {gone[0][:100]}.")

@@ -29,6 +29,8 @@ def write_scan(path: str, data: Any, meta: dict[str, Any]) -> list[str]:
         result = work.restoration
         if result is None or work.stale:
             raise MoldRestoreError(f"{work.stale or 'There is no result.'} Restore again before saving.")
+        if work.cube.photograph:
+            raise MoldRestoreError("A restored photograph is saved as TIFF, with its mask and recipe, by Export.")
         return _written(header, lambda progress: save_restoration(result, header, progress=progress))
     values = data[0] if meta.get("multiscale") else data
     if work and role in ("colour", "band"):

@@ -14,6 +14,7 @@ from ..progress import SILENT, Progress
 from ..settings import make_settings
 from ..tiling import Window, grown, in_parallel, tiles
 from .method import CommonSettings, Patch
+from .neural.network import why_no_networks
 from .registry import DEFAULT_METHOD, Method, method_named
 from .result import Restoration
 
@@ -109,8 +110,12 @@ def checked_mask(cube: Cube, mask: ArrayLike) -> np.ndarray:
 
 
 def why_unusable(method: Method, cube: Cube, split_nm: float = CommonSettings.split_nm) -> str | None:
-    """Why a method cannot work on this scan's bands, if it cannot."""
+    """Why a method cannot work on this scan's bands or on this computer, if it cannot."""
     nm = cube.wavelengths[cube.good]
+    if method.needs_infrared and cube.photograph:
+        return f"{method.title} needs a scan with many near-infrared bands, and {cube.name} is a photograph."
+    if method.decomposes and np.count_nonzero(nm < split_nm) == 1:
+        return f"{method.title} needs several bands to tell apart, and {cube.name} has one to restore."
     if not (nm < split_nm).any():
         return f"{cube.name} has no usable bands below {split_nm:g} nm to restore. Raise “Clear above” (split_nm)."
     if method.needs_infrared and not (nm >= split_nm).any():
@@ -118,7 +123,7 @@ def why_unusable(method: Method, cube: Cube, split_nm: float = CommonSettings.sp
             f"{method.title} needs near-infrared bands above {split_nm:g} nm, but {cube.name} ends at {nm[-1]:g} nm. "
             "Lower “Clear above” (split_nm), or choose a method that works from the surroundings alone."
         )
-    return None
+    return why_no_networks() if method.is_network else None
 
 
 def _filled(earlier: Restoration, mask: np.ndarray, windows: list[Window], progress: Progress) -> Restoration:

@@ -1,5 +1,6 @@
 """A curve, as the dock's plots, the figures and the tables all take it."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -30,6 +31,8 @@ class Curve:
     """A prediction, and not a measurement."""
     valley: int | None = None
     """The index of the deepest valley, once the continuum is removed."""
+    channels: tuple[str, ...] = ()
+    """The names of a photograph's channels. They are too few and too wide for a curve, and are drawn as bars."""
 
     @property
     def caption(self) -> str:
@@ -63,4 +66,13 @@ def mean_curve(name: str, colour: str, cube: Cube, spectra: np.ndarray, *, dashe
         mean = spectra.sum(axis=0, where=known, dtype=float) / count
         spread = np.sqrt(np.square(spectra - mean).sum(axis=0, where=known) / count)
     pixels = int(known.any(axis=1).sum())
-    return Curve(name, colour, cube.wavelengths, mean, spread if pixels > 1 else None, pixels, dashed)
+    channels = cube.photograph.band_names if cube.photograph else ()
+    if dashed and cube.photograph:  # Only the colours are restored.
+        mean[cube.photograph.colours :] = np.nan
+    return Curve(name, colour, cube.wavelengths, mean, spread if pixels > 1 else None, pixels, dashed, None, channels)
+
+
+def bar_places(curves: Sequence[Curve]) -> list[tuple[np.ndarray, float]]:
+    """The centres and the width of each curve's bars, side by side around 0, 1, 2 and so on."""
+    width = 0.8 / max(len(curves), 2)
+    return [(np.arange(len(one.nm)) + (at - (len(curves) - 1) / 2) * width, width) for at, one in enumerate(curves)]

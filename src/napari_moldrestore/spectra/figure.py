@@ -5,7 +5,7 @@ from __future__ import annotations
 import textwrap
 from collections.abc import Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -14,7 +14,7 @@ from ..formats.writing.atomic import atomic
 from ..formats.writing.seal import PROGRAM, is_signed, refuse_foreign
 from ..formats.writing.tables import write_csv
 from .clearing import Clearing
-from .curves import WHOLE_RANGE, Curve
+from .curves import WHOLE_RANGE, Curve, bar_places
 
 if TYPE_CHECKING:
     from matplotlib.artist import Artist
@@ -58,18 +58,29 @@ def draw_figure(
     *,
     continuum_nm: tuple[float, float] = WHOLE_RANGE,
 ) -> Figure:
-    """Panels of the spectra, the same without their continuum, and the mold's contrast, 18 cm wide."""
+    """Panels of the spectra, the same without their continuum, and the mold's contrast, 18 cm wide.
+
+    A photograph gets bars, and no continuum.
+    """
     from matplotlib.figure import Figure
 
-    panels = [("Reflectance", curves), ("Continuum removed", [c.without_continuum(*continuum_nm) for c in curves])]
+    channels = curves[0].channels if curves else ()
+    panels = [("Linear light" if channels else "Reflectance", curves)]
+    if not channels:
+        panels.append(("Continuum removed", [curve.without_continuum(*continuum_nm) for curve in curves]))
     if clearing is not None:
         panels.append(("Damage contrast (%)", [clearing.curve]))
     figure = Figure(figsize=(7.1, 2.6 + 0.22 * len(curves) / 2), layout="constrained")
-    drawn = []
-    for letter, axes, (label, shown) in zip("abc", figure.subplots(1, len(panels)), panels, strict=False):
-        drawn.append([_draw(axes, curve) for curve in shown])
+    drawn: list[list[Any]] = []
+    for letter, axes, (label, shown) in zip(
+        "abc", figure.subplots(1, len(panels), squeeze=False)[0], panels, strict=False
+    ):
         axes.set_title(letter, loc="left", fontsize=9, fontweight="bold")
         label_axes(axes, label)
+        if channels:
+            drawn.append(_draw_bars(axes, shown))
+            continue
+        drawn.append([_draw(axes, curve) for curve in shown])
         axes.margins(x=0)
         if letter != "b":
             axes.set_ylim(bottom=0)
@@ -102,8 +113,8 @@ def write_curves(
     """Write one scan's curves as CSV, a row a band. The mold's contrast is interpolated between its wider bands."""
     if not curves:
         raise MoldRestoreError("There are no spectra to save. Mark some damage, or pin a point.")
-    nm = curves[0].nm
-    columns = [("Wavelength (nm)", nm)]
+    nm, channels = curves[0].nm, curves[0].channels
+    columns = [(f"Nominal wavelength (nm) of {', '.join(channels)}" if channels else "Wavelength (nm)", nm)]
     for curve in curves:
         removed = np.full(len(nm), np.nan)
         part = curve.without_continuum(*continuum_nm)
@@ -111,12 +122,24 @@ def write_curves(
         columns += [
             (f"{curve.name}: mean of {curve.pixels} px", curve.values),
             (f"{curve.name}: standard deviation", np.full(len(nm), np.nan) if curve.spread is None else curve.spread),
-            (f"{curve.name}: continuum removed", removed),
         ]
+        columns += [] if channels else [(f"{curve.name}: continuum removed", removed)]
     if clearing is not None:
         contrast = np.interp(nm, clearing.curve.nm, clearing.curve.values)
         columns.append(("Damage contrast (%)", np.where(np.isnan(curves[0].values), np.nan, contrast)))
     write_csv(path, [title for title, _ in columns], np.transpose([values for _, values in columns]))
+
+
+def _draw_bars(axes: Axes, curves: Sequence[Curve]) -> list[Any]:
+    axes.set_xticks(range(len(curves[0].channels)), curves[0].channels)
+    axes.set_xlabel("")
+    bars = []
+    for curve, (places, width) in zip(curves, bar_places(curves), strict=True):
+        spread, thin = None if curve.dashed else curve.spread, {"linewidth": 0.7}
+        look: dict[str, Any] = {"fill": not curve.dashed, "hatch": "////" * curve.dashed, "edgecolor": curve.colour}
+        bars.append(axes.bar(places, curve.values, 0.9 * width, color=curve.colour, yerr=spread, error_kw=thin, **look))
+    axes.set_ylim(bottom=0)
+    return bars
 
 
 def _draw(axes: Axes, curve: Curve) -> Line2D:

@@ -128,8 +128,7 @@ def test_wavelengths_in_imagej_labels(tmp_path):
 
 def test_a_photograph_is_no_stack(tmp_path):
     Image.new("RGB", (5, 6)).save(tmp_path / "photo.tif")
-    with pytest.raises(MoldRestoreError, match="one picture"):
-        open_cube(tmp_path / "photo.tif")
+    assert open_cube(tmp_path / "photo.tif").photograph is not None
 
 
 def test_grey_bands_saved_as_16_bit_rgb_keep_their_depth(tmp_path):

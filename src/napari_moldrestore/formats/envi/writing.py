@@ -30,8 +30,8 @@ def write_envi(
 ) -> Path:
     """Write the cube's stored numbers as ENVI, with the source's type, interleave and fields.
 
-    No header can state a calibration that differs from column to column, so a scan calibrated with references is
-    written as float32 reflectance.
+    No header can state a calibration that differs from column to column, or a tone curve. So a scan calibrated with
+    references is written as float32 reflectance, and so is a photograph.
 
     Parameters
     ----------
@@ -57,7 +57,7 @@ def write_envi(
     (64, 64, 25)
     """
     refuse_plain_array(cube)
-    if cube.calibrated_by_element:
+    if cube.calibrated_by_element or cube.photograph:
         fields = {**display_fields(cube, cube.order), **fields}
         return write_reflectance(header_path, replace(cube, tile=None, white=1.0), fields=fields, progress=progress)
     dtype = _envi_type(cube.stored.dtype)

@@ -17,9 +17,11 @@ from ..envi.pairs import scan_name
 from ..envi.reading import map_envi
 from ..envi.scale import declared_quantity, declared_scale, no_data_value
 from ..images import is_tiff
+from ..scratch import scratch_array
 from ..stacks.folder import read_folder
 from ..stacks.pages import read_pages
 from ..stacks.planes import Treatment
+from ..stacks.register import move_band
 from ..wavelengths.lists import MissingWavelengths, header_wavelengths
 
 MOST_LINES = 64
@@ -155,7 +157,7 @@ class Reference:
 
         def read(nm: list[float] | None) -> Cube:
             if path.is_dir():
-                return read_folder(path, nm, None, treatment, (), SILENT)
+                return read_folder(path, nm, None, treatment, False, (), SILENT)
             return read_pages(path, nm, treatment, (), SILENT)
 
         try:
@@ -174,6 +176,12 @@ class Reference:
         if cube.stored.dtype.kind == scan.stored.dtype.kind == "u" and cube.stored.itemsize != scan.stored.itemsize:
             raise MoldRestoreError("Its bit depth or its colour profile is not the scan's.")
         self._bands = cube.order[distances.argmin(axis=1)]
+        if (moved := scan.source.options.get("register")) and cube.size == scan.size:  # Its dust must move along.
+            self.stored = scratch_array(cube.shape[::-1], cube.stored.dtype).T
+            self.stored[:] = cube.stored
+            for name, band in zip(scan.source.options["pictures"], self._bands, strict=True):
+                if name in moved:
+                    move_band(self.stored[..., band], np.array(moved[name]), cube.no_data)
 
     def _direction_of_bands(self) -> int:
         """1 if its bands run as the scan's do, and -1 if they run backwards, as far as the two headers tell."""

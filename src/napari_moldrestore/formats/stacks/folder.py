@@ -3,12 +3,14 @@
 from collections import defaultdict
 from collections.abc import Collection, Mapping
 from pathlib import Path
+from typing import Any
 
 from ...cube import Cube, Source
 from ...progress import Progress
 from ..wavelengths.lists import Given
 from .first_version import in_first_order
 from .planes import Treatment, stacked
+from .register import register_bands
 from .table import table_of
 from .tags import plane_of
 
@@ -21,6 +23,7 @@ def read_folder(
     wavelengths: Given | None,
     pictures: Mapping[str, float] | None,
     treatment: Treatment,
+    register: bool | Mapping[str, Any],
     unused: Collection[str],
     progress: Progress,
 ) -> Cube:
@@ -34,7 +37,11 @@ def read_folder(
     for row in table.rows:
         left_out[row.left_out].append(row.name)
     notes = [f"Left out ({why}): {_some(names)}." for why, names in left_out.items() if why]
-    options = {"pictures": bands, **stack.options}
+    options: dict[str, Any] = {"pictures": bands, **stack.options}
+    if moved := register_bands(stack, bands, register, progress):
+        options["register"] = moved
+    elif register is False:
+        options["register"] = False
     leading = in_first_order([folder / row.name for row in table.rows])[0]
     source = Source(folder, tuple(paths), table.lists, options=options, pictures=tuple(table.rows), leading=leading)
     return stack.cube(list(bands.values()), folder.name, [*notes, table.note], source)

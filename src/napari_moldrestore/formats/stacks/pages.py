@@ -21,7 +21,20 @@ from .planes import Plane, Treatment, stacked
 from .tags import described, gdal_meaning, tagged_wavelengths
 
 MOSTLY = 0.8
-_ONE_PICTURE = "This TIFF is one picture, not a stack. If each band is a file, open their folder."
+
+
+def is_one_picture(path: Path) -> bool:
+    """Whether a TIFF holds a photograph, and not bands."""
+    import tifffile
+
+    with decoding(path), tifffile.TiffFile(path) as file:
+        series, *others = full_series(file)
+        first, kinds = series.keyframe, tifffile.PHOTOMETRIC
+        if series.size != first.size or any(other.keyframe.shape == first.shape for other in others):
+            return False
+        if first.photometric == kinds.RGB:
+            return _is_photograph(file, first, first.samplesperpixel)
+        return first.samplesperpixel < FEWEST_BANDS or first.photometric not in (kinds.MINISBLACK, kinds.MINISWHITE)
 
 
 def read_pages(
@@ -40,10 +53,8 @@ def read_pages(
         bands = max(len(pages), series.size // first.size) * first.samplesperpixel
         refuse_too_large(first.imagelength, first.imagewidth, bands)
         tagged = [page.aspage() for page in pages if page is not None]
-        if bands < FEWEST_BANDS or (
-            first.photometric == tifffile.PHOTOMETRIC.RGB and _is_photograph(file, first, bands)
-        ):
-            raise MoldRestoreError(_ONE_PICTURE)
+        if bands < FEWEST_BANDS:
+            raise MoldRestoreError(f"This TIFF has {bands} pages: too few for a scan, and too many for a photograph.")
         own = partial(tagged_wavelengths, file, tagged, bands)
         nm, notes, listed = chosen_wavelengths(wavelengths, list_beside(path.parent, path.stem, unused), own, bands)
         if len(alike) < len(others):
@@ -59,17 +70,18 @@ def read_pages(
 
 
 def _is_photograph(file: Any, page: Any, bands: int) -> bool:
-    """GDAL labels any three or four 8-bit bands as RGB, and the fourth as alpha. Real alpha is all or nothing."""
+    """GDAL labels any three or four 8-bit bands as RGB, and the fourth as alpha. Real alpha is opaque or flat."""
     if bands > 4:
         return False
     try:
         tagged_wavelengths(file, [page], bands)
     except MissingWavelengths:
-        if bands < 4:
+        if bands < 4 or page.iccprofile:
             return True
         fourth = np.take(page.asarray(), 3, page.axes.index("S"))[thinned((page.imagelength, page.imagewidth), 256)]
         opaque = fourth == (1 if page.dtype.kind == "f" else 2**page.bitspersample - 1)
-        return bool(np.count_nonzero(opaque) >= MOSTLY * np.count_nonzero(fourth))
+        flat = any(np.count_nonzero(np.diff(fourth, axis=axis) == 0) >= MOSTLY * fourth.size for axis in (0, 1))
+        return bool(flat or np.count_nonzero(opaque) >= MOSTLY * np.count_nonzero(fourth))
     return False
 
 

@@ -64,6 +64,8 @@ class Pictures:
     def redraw(self, cube: Cube) -> None:
         if self.band >= cube.shape[2]:  # Pictures were taken out of a folder's bands.
             self.band, self._painters["band"].picture = cube.shape[2] - 1, None
+        if self.view not in colour.views_of(cube):
+            self.view = colour.TRUE_COLOUR
         self.cube = cube
         self._painters["colour"].paint(cube, self.view)
         self._painters["band"].paint(cube, self.band)
@@ -107,7 +109,7 @@ class Pictures:
         picture, size = self._painters[role].picture, self.cube.size
         look = picture.look if picture else self.band if role == "band" else self.view
         if isinstance(look, int):
-            name = f"Band {self.cube.wavelengths[look]:.4g} nm"
+            name = f"Band {self.cube.band_name(min(look, self.cube.shape[2] - 1))}"
             pixels = picture.pixels if picture else np.zeros(size, np.float32)
         else:
             name = colour.VIEWS[look]

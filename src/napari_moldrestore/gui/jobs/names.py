@@ -18,6 +18,7 @@ class Job(Enum):
     # Files
     OPENING = "Opening the scan"
     """Scans, saved work, calibrations and details alike, so that the last request wins."""
+    SHOWING_INFRARED = "Showing the infrared photograph"
     LOOKING_FOR_WORK = "Looking for autosaved work"
     RECOVERING = "Recovering the work"
     SAVING_WORK = "Saving the work"

@@ -20,7 +20,6 @@ class ViewBar(QWidget):
             self.view.addItem(title, view)
         self.caveat = Text(tone="muted")
         self.band = QSlider(Qt.Orientation.Horizontal)
-        tip(self.band, "Go through the wavelengths. Most mold fades towards the near infrared, at the right.")
         self.wavelength = QLabel()
         self._bands = row(self.band, self.wavelength)
         layout = QVBoxLayout(self)
@@ -60,7 +59,12 @@ class ViewBar(QWidget):
             self.view.setCurrentIndex(len(colour.VIEWS) if pictures.one_band else self.view.findData(pictures.view))
             self.band.setMaximum(cube.shape[2] - 1)
             self.band.setValue(pictures.band)
-        self.wavelength.setText(f"{cube.wavelengths[pictures.band]:.4g} nm")
+        for index, view in enumerate(colour.VIEWS):
+            lacking = view not in colour.views_of(cube)
+            self.view.view().setRowHidden(index, lacking)
+            self.view.model().item(index).setEnabled(not lacking)
+        tip(self.band, "Go through the wavelengths. Most damage fades towards the longer ones, at the right.")
+        self.wavelength.setText(cube.band_name(pictures.band))
         if pictures.painter.picture and pictures.painter.picture.unfinished:
             self.caveat.setText("The picture is still being sharpened. You need not wait for it.")
         elif pictures.one_band:

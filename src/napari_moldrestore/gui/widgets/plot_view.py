@@ -7,7 +7,7 @@ import numpy as np
 import pyqtgraph as pg
 from qtpy.QtCore import QSize, Qt, Signal
 
-from ...spectra.curves import Curve
+from ...spectra.curves import Curve, bar_places
 
 
 class PlotView(pg.PlotWidget):
@@ -40,6 +40,8 @@ class PlotView(pg.PlotWidget):
             self.addItem(item)
         self._drawn: list[Any] = []
         self._bounds: np.ndarray | None = None
+        self._bars: Curve | None = None
+        """One of the curves, while they are a photograph's. The horizontal axis then counts its channels."""
         self.scene().sigMouseClicked.connect(self._click)
 
     def dress(self, background: str, text: str) -> None:
@@ -56,7 +58,12 @@ class PlotView(pg.PlotWidget):
     def draw(self, curves: Sequence[Curve]) -> None:
         for item in self._drawn:
             self.removeItem(item)
-        self._drawn = [item for curve in curves for item in _items(curve)]
+        self._name_axis(curves)
+        if self._bars:
+            places = zip(curves, bar_places(curves), strict=True)
+            self._drawn = [item for curve, place in places for item in _bar_items(curve, *place)]
+        else:
+            self._drawn = [item for curve in curves for item in _items(curve)]
         for item in self._drawn:
             self.addItem(item)
         self._bounds = None
@@ -66,20 +73,33 @@ class PlotView(pg.PlotWidget):
         for at, item in enumerate(self.live):
             item.setVisible(at < len(curves))
         for item, curve in zip(self.live, curves, strict=False):
-            item.setData(curve.nm, curve.values, pen=_pen(colour, curve.dashed, 1))
+            across, values, connect = curve.nm, curve.values, "finite"
+            if curve.channels:  # A level line over each channel's bars.
+                known = np.flatnonzero(np.isfinite(values))
+                across, values, connect = np.add.outer(known, [-0.45, 0.45]).ravel(), values[known].repeat(2), "pairs"
+            item.setData(across, values, pen=_pen(colour, curve.dashed, 1), connect=connect)
+        if curves and not self._drawn:
+            self._name_axis(curves)
         self._take_in(curves)
 
     def place(self, line: Any, nm: float | None) -> None:
-        line.setVisible(nm is not None)
+        line.setVisible(nm is not None and not self._bars)
         if nm is not None and not line.moving:
             line.setValue(nm)
+
+    def _name_axis(self, curves: Sequence[Curve]) -> None:
+        self._bars = curves[0] if curves and curves[0].channels else None
+        self.getAxis("bottom").setTicks([list(enumerate(self._bars.channels))] if self._bars else None)
+        self.getAxis("bottom").showLabel(not self._bars)
 
     def _take_in(self, curves: Sequence[Curve]) -> None:
         """Widen the view to these curves. It does not narrow for a live one, or the axis would jump with the mouse."""
         corners = [] if self._bounds is None else [self._bounds]
         for curve in curves:
             spread = 0 if curve.spread is None or curve.dashed else curve.spread
-            corners += [np.column_stack([curve.nm, curve.values + side * spread]) for side in (-1, 1)]
+            across = np.arange(len(curve.nm)) if curve.channels else curve.nm
+            corners += [np.column_stack([across, curve.values + side * spread]) for side in (-1, 1)]
+            corners += [np.array([[-0.5, 0], [len(across) - 0.5, 0]])] * bool(curve.channels)
         points = np.vstack([np.empty((0, 2)), *corners])
         points = points[np.isfinite(points).all(axis=1)]
         if len(points):
@@ -92,7 +112,8 @@ class PlotView(pg.PlotWidget):
     def _click(self, event: Any) -> None:
         box = self.getViewBox()
         if event.button() == Qt.MouseButton.LeftButton and box.sceneBoundingRect().contains(event.scenePos()):
-            self.picked.emit(box.mapSceneToView(event.scenePos()).x())
+            at = box.mapSceneToView(event.scenePos()).x()
+            self.picked.emit(self._bars.nm.take(round(at), mode="clip") if self._bars else at)
 
     def sizeHint(self) -> QSize:
         return self.minimumSizeHint()  # Its own would fill the dock.
@@ -116,6 +137,18 @@ def _items(curve: Curve) -> list[Any]:
     if curve.valley is not None:
         at = [curve.valley]
         items.append(pg.ScatterPlotItem(curve.nm[at], curve.values[at], symbol="t1", size=11, brush=curve.colour))
+    return items
+
+
+def _bar_items(curve: Curve, places: np.ndarray, width: float) -> list[Any]:
+    known = np.isfinite(curve.values)
+    if not known.any():
+        return []
+    at, heights = places[known], curve.values[known]
+    pen, brush = _pen(curve.colour, curve.dashed, 1.5), pg.mkBrush(curve.colour + ("20" if curve.dashed else "b0"))
+    items = [pg.BarGraphItem(x=at, height=heights, width=0.85 * width, pen=pen, brush=brush)]
+    if curve.spread is not None and not curve.dashed:
+        items.append(pg.ErrorBarItem(x=at, y=heights, height=2 * curve.spread[known], pen=pen))
     return items
 
 

@@ -11,15 +11,19 @@ from ...errors import MoldRestoreError
 from ...formats.arrays.containers import is_container
 from ...formats.envi.pairs import header_of, scan_name, visible_files
 from ...formats.images import IMAGE_SUFFIXES, is_tiff
-from ...formats.opening import headers_in
+from ...formats.opening import headers_in, is_scan
+from ...formats.photographs.tags import SUFFIXES, is_photograph
+from ...formats.photographs.writing import KIND
 from ...formats.stacks.names import MASK_ENDINGS
 from ...formats.stacks.table import bands_in
+from ...formats.writing.seal import is_sealed
 from ..export.outputs import Outputs
 from ..storage.link import Link, places_of
 from ..storage.saved import SUFFIX, is_saved_work, read_manifest
 
 RESTORED = ".restored"
 """Ends the name of each output."""
+INFRARED_ENDINGS = tuple(f"{joint}{word}" for word in ("infrared", "ir") for joint in "._- ")
 
 
 @dataclass(frozen=True)
@@ -31,6 +35,8 @@ class Item:
     mask: Path | None = None
     source: str = ""
     """Its path within the folder that was searched, or else its name."""
+    infrared: Path | None = None
+    """The infrared photograph that lies beside a photograph."""
 
 
 def collect(paths: Iterable[Path | str], masks: Path | None = None) -> list[Item]:
@@ -57,7 +63,7 @@ def collect(paths: Iterable[Path | str], masks: Path | None = None) -> list[Item
         mask = None if is_saved_work(path) else _mask_for(path, name, own, masks)
         while own.casefold() in items:
             own += "_2"
-        items[own.casefold()] = Item(own, path, mask, sources[path])
+        items[own.casefold()] = Item(own, path, mask, sources[path], _infrared_for(path))
     return list(items.values())
 
 
@@ -78,8 +84,12 @@ def _scans_at(path: Path, masks: Path | None) -> Iterator[Path]:
         yield path
         return
     yield from scans
-    # Nothing cheap tells a stack from a photograph, but only a stack has a mask. So too with files of arrays.
-    single = (file for file in files if is_tiff(file) or is_container(file))
+    # Pictures and files of arrays may be anything, so only those that have a mask are taken.
+    single = [file for file in files if _is_single(file) and not _is_output(file)]
+    stacks = {file for file in single if is_tiff(file) or is_container(file)}
+    captures = (folder for file in single if (folder := file.with_suffix("")).is_dir() and is_scan(folder))
+    taken = {_name(scan).casefold() for scan in (*stacks, *headers, *captures)}
+    single = [file for file in single if file in stacks or file.stem.casefold() not in taken]  # Without previews.
     yield from (file for file in single if _mask_for(file, file.stem, file.stem, masks))
     for folder in sorted(path.iterdir()):
         if folder.is_dir() and not folder.is_symlink() and not folder.name.startswith("."):
@@ -93,7 +103,29 @@ def _link_in(work: Path) -> Link | None:
 
 
 def _name(path: Path) -> str:
-    return path.stem if is_tiff(path) or is_container(path) or is_saved_work(path) else scan_name(path)
+    return path.stem if _is_single(path) or is_saved_work(path) else scan_name(path)
+
+
+def _is_output(path: Path) -> bool:
+    """A restored photograph has a mask beside it too."""
+    return path.suffix.lower() in IMAGE_SUFFIXES and Outputs(path).recipe.is_file() and is_sealed(path, KIND)
+
+
+def _is_single(path: Path) -> bool:
+    return path.suffix.lower() in SUFFIXES or is_container(path)
+
+
+def _infrared_for(path: Path) -> Path | None:
+    """NAME.infrared.tif, NAME_IR.jpg and the like."""
+    if path.suffix.lower() not in SUFFIXES or not path.is_file():
+        return None
+    stems = {f"{path.stem}{ending}".casefold() for ending in INFRARED_ENDINGS}
+    found = [
+        one for one in visible_files(path.parent) if one.stem.casefold() in stems and one.suffix.lower() in SUFFIXES
+    ]
+    with suppress(MoldRestoreError):  # A damaged file fails later, in its own row.
+        return found[0] if found and is_photograph(path) else None
+    return None
 
 
 def _mask_for(scan: Path, name: str, own: str, masks: Path | None) -> Path | None:

@@ -17,8 +17,9 @@ from ...progress import SILENT, Progress
 from ...restoration.registry import DEFAULT_METHOD, method_named
 from ...settings import make_settings
 from ..export.mask_origin import mask_origin
-from ..export.outputs import Outputs
+from ..export.outputs import Outputs, usual_suffix
 from ..export.recipe import WHAT, Context, Recipe, read_recipe, restore_to_file
+from ..export.replay import is_output_of
 from ..storage.checksums import Checksums, checksums, has_files, scan_key
 from ..storage.documents import from_text, reading, to_text
 from ..storage.link import link_to
@@ -95,7 +96,9 @@ def restore_one(item: Item, plan: Plan, progress: Progress = SILENT) -> Outcome:
     try:
         cube, mask, method, settings, context = _prepared(item, plan, assumed.append, progress.part(0, 0.1))
         assumed += cube.notes
-        out = Outputs(plan.folder / f"{item.name}{RESTORED}.hdr", inputs=[item.mask] if item.mask else [])
+        out = Outputs(
+            plan.folder / f"{item.name}{RESTORED}{usual_suffix(cube)}", inputs=[item.mask] if item.mask else []
+        )
         percent = round(100 * float(mask.mean()), 2)
         if not plan.again and _is_done(out, cube, mask, method, settings):
             return Outcome(item, "skipped", out.header.name, percent, assumed=tuple(assumed))
@@ -118,7 +121,8 @@ def _prepared(
         work.method = plan.method or work.method
         context = Context(work.record, work.regions, to_text(mask_origin(work.marking)))
         return work.cube, work.marking.mask, work.method, {**work.chosen_settings, **plan.settings}, context
-    cube = open_cube(item.path, progress=progress, **plan.opening)
+    opening = {"infrared": item.infrared, **plan.opening}
+    cube = open_cube(item.path, progress=progress, **opening)
     if item.mask is None:
         raise MoldRestoreError(f"No mask or saved work was found. Put {item.name}.mask.png beside it, or use --masks.")
     mask = read_mask(item.mask, cube, mold_is=plan.mold_is)
@@ -151,7 +155,7 @@ def _is_done(out: Outputs, cube: Cube, mask: np.ndarray, method: str, settings: 
                 and asdict(make_settings(kind, recipe.settings)) == asdict(make_settings(kind, settings))
                 and (cube.source is None or recipe.source.options in (cube.source.options, sent.options))
                 and np.array_equal(from_text(recipe.mask_png, cube.size, bool), mask)
-                and open_cube(out.header).shape == cube.shape
+                and is_output_of(open_cube(out.header), cube)
             )
     except MoldRestoreError:
         return False

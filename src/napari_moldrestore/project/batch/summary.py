@@ -37,7 +37,7 @@ def write_summary(outcomes: Sequence[Outcome], plan: Plan) -> None:
 def _paths(outcome: Outcome, plan: Plan) -> Iterator[Path]:
     """Those that a message about this scan may name."""
     item = outcome.item
-    yield from (item.path, item.mask or item.path, plan.folder / NAME)
+    yield from (item.path, item.mask or item.path, item.infrared or item.path, plan.folder / NAME)
     texts = [value for value in plan.opening.values() if isinstance(value, str)]
     if is_saved_work(item.path):
         with suppress(MoldRestoreError):

@@ -53,6 +53,8 @@ class Dossier:
     def rendering(self) -> str:
         """What the colours of the pictures are, for a caption."""
         cube, light = self.result.before, self.recipe.context.record.illuminant
+        if cube.photograph:
+            return "Colour as photographed, converted to sRGB."
         claim = f"Colour under CIE illuminant {light}." if colour.has_visible(cube) else None
         return " ".join(filter(None, (claim, colour.caveat(cube))))
 

@@ -14,6 +14,7 @@ from ..storage.saved import SUFFIX, new_archive, write_handwork
 from ..work import Work
 from .dossier import gather
 from .mask_origin import mask_origin
+from .outputs import usual_suffix
 from .pictures import write_pictures
 from .plate import write_maps, write_plate
 from .recipe import Context, in_full, save_restoration
@@ -63,7 +64,8 @@ def export(work: Work, folder: Path | str, *, progress: Progress = SILENT) -> Re
         verdict = checked(result, check, progress.part(0, 0.1))
         origin = to_text(mask_origin(work.marking))
         context = Context(work.record, work.regions, origin, None if isinstance(verdict, str) else asdict(verdict))
-        recipe = save_restoration(result, draft / "restored.hdr", context=context, progress=progress.part(0.1, 0.45))
+        restored = draft / f"restored{usual_suffix(result.before)}"
+        recipe = save_restoration(result, restored, context=context, progress=progress.part(0.1, 0.45))
         with new_archive(draft / f"marks{SUFFIX}") as archive:
             write_handwork(archive, work, recipe.source)
         dossier = gather(result, recipe, progress=progress.part(0.45, 0.8))

@@ -17,6 +17,7 @@ from ...cube import Cube, refuse_plain_array
 from ...errors import MoldRestoreError
 from ...formats.envi.reading import RESTORED
 from ...formats.envi.writing import write_envi
+from ...formats.photographs.writing import write_photograph
 from ...formats.writing.atomic import together
 from ...formats.writing.guard import is_input
 from ...progress import SILENT, Progress
@@ -102,7 +103,7 @@ def restore_to_file(
     mask : (rows, columns) ndarray
         Non-zero on mold.
     out : path
-        The header to write, OUT.hdr. Only this program's own earlier output is replaced.
+        OUT.hdr or, for a photograph, OUT.tif or OUT.png. Only this program's own earlier output is replaced.
     method : str
         As for `restore`.
     settings : mapping, optional
@@ -141,14 +142,14 @@ def restore_to_file(
 def save_restoration(
     result: Restoration, out: Path | str | Outputs, *, context: Context | None = None, progress: Progress = SILENT
 ) -> Recipe:
-    """Write OUT.hdr with its data, OUT.mask.png, any OUT.uncertainty.tif and, last of all, OUT.recipe.json.
+    """Write the restored scan or photograph, OUT.mask.png, any OUT.uncertainty.tif and, last of all, OUT.recipe.json.
 
     Parameters
     ----------
     result : Restoration
         A draft is first restored again in full.
     out : path
-        The header to write, OUT.hdr. Only this program's own earlier output is replaced.
+        OUT.hdr or, for a photograph, OUT.tif or OUT.png. Only this program's own earlier output is replaced.
     context : Context, optional
         The record and the regions for the report, such as an earlier recipe's `context`.
     progress : Progress
@@ -197,7 +198,11 @@ def save_restoration(
     with together(*small) as drafts:  # They take their names only once the cube is whole.
         for draft, content in zip(drafts, small.values(), strict=True):
             draft.write_bytes(content)
-        write_envi(out.cube, result.after, fields=fields, progress=progress.part(0.3, 1))
+        if result.after.photograph:
+            description = f"{LABEL}. Method: {result.method}."
+            write_photograph(out.cube, result.after, description, progress=progress.part(0.3, 1))
+        else:
+            write_envi(out.cube, result.after, fields=fields, progress=progress.part(0.3, 1))
         if result.uncertainty is None:
             out.uncertainty.unlink(missing_ok=True)  # An earlier result's map would be taken for this one's.
     return recipe
@@ -209,7 +214,7 @@ def in_full(result: Restoration, progress: Progress = SILENT) -> Restoration:
 
 
 def pixels_sha256(cube: Cube, mask: np.ndarray) -> str:
-    """Of the stored numbers under the mask, pixel after pixel, little-endian."""
+    """Of the stored numbers under the mask, pixel after pixel, little-endian. Of a pair, only the colours are filed."""
     digest = hashlib.sha256()
     for strip in cube.strips():
         rows, columns = np.nonzero(mask[strip])
@@ -217,6 +222,7 @@ def pixels_sha256(cube: Cube, mask: np.ndarray) -> str:
             values = cube.changes.values[cube.changes.index[strip][rows, columns]]
         else:
             values = cube.read_stored(strip)[rows, columns]
+        values = values[:, : cube.photograph.colours] if cube.photograph else values
         digest.update(np.ascontiguousarray(values, values.dtype.newbyteorder("<")).data)
     return digest.hexdigest()
 

@@ -7,8 +7,11 @@ import numpy as np
 
 from ...cube import Cube
 from ...errors import MoldRestoreError
+from ...formats.images import IMAGE_SUFFIXES
 from ...formats.opening import open_cube
+from ...formats.photographs.writing import KIND
 from ...formats.scratch import blank_changes
+from ...formats.writing.seal import is_sealed
 from ...progress import SILENT, Progress
 from ...restoration.method import CommonSettings
 from ...restoration.registry import method_named
@@ -38,7 +41,11 @@ class OpenRecipe:
     @property
     def outputs(self) -> Outputs:
         """The files that were written with it, if it still has its name."""
-        return Outputs(self.path.with_name(f"{self.path.stem.removesuffix('.recipe')}.hdr"))
+        header = self.path.with_name(f"{self.path.stem.removesuffix('.recipe')}.hdr")
+        if not self.cube.photograph:
+            return Outputs(header)
+        pictures = (header.with_suffix(suffix) for suffix in IMAGE_SUFFIXES)
+        return Outputs(next((path for path in pictures if is_sealed(path, KIND)), header.with_suffix(".tif")))
 
 
 def open_recipe(path: Path | str, scan: Path | None = None, *, progress: Progress = SILENT) -> OpenRecipe:
@@ -60,7 +67,7 @@ def replay(path: Path | str, out: Path | str, scan: Path | None = None, *, progr
     path : path
         The recipe.
     out : path
-        The header to write, OUT.hdr. Only this program's own earlier output is replaced.
+        OUT.hdr or, for a photograph, OUT.tif or OUT.png. Only this program's own earlier output is replaced.
     scan : Path, optional
         Where the scan is now, if it has moved.
     progress : Progress
@@ -107,6 +114,11 @@ def restoration_of(opened: OpenRecipe, *, progress: Progress = SILENT) -> Restor
     return result
 
 
+def is_output_of(filed: Cube, cube: Cube) -> bool:
+    """Whether a file has the shape that this cube's restoration has."""
+    return filed.shape == ((*cube.size, cube.photograph.colours) if cube.photograph else cube.shape)
+
+
 def _from_files(opened: OpenRecipe) -> Restoration | None:
     recipe, cube, out = opened.recipe, opened.cube, opened.outputs
     try:
@@ -117,7 +129,7 @@ def _from_files(opened: OpenRecipe) -> Restoration | None:
                 uncertainty = from_image(file, cube.size, np.float32)
     except MoldRestoreError:
         return None
-    if filed.shape != cube.shape:
+    if not is_output_of(filed, cube):
         return None
     after = _with_pixels_of(filed, cube, opened.mask)
     if pixels_sha256(after, opened.mask) != recipe.restored_pixels_sha256:
@@ -136,6 +148,9 @@ def _with_pixels_of(filed: Cube, cube: Cube, mask: np.ndarray) -> Cube:
         rows += strip[0].start
         if cube.calibrated_by_element:  # It was filed as reflectance. The checksum is of counts.
             values[index[rows, columns]] = cube.encode(filed.pixels(rows, columns), rows, columns)
+        elif cube.photograph:  # An infrared band is not filed.
+            values[index[rows, columns]] = cube.stored_pixels(rows, columns)
+            values[index[rows, columns], : cube.photograph.colours] = filed.stored_pixels(rows, columns)
         else:
             values[index[rows, columns]] = filed.stored_pixels(rows, columns)
     return cube.changed(index, values)

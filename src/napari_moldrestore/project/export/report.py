@@ -19,10 +19,12 @@ from ...formats.writing.seal import BLANK, is_sealed, is_signed, refuse_foreign,
 from ...progress import SILENT, Progress
 from ...restoration.registry import METHODS
 from ...restoration.result import Restoration
+from ...spectra.clearing import has_split
 from ...spectra.figure import draw_figure
 from ..storage.documents import reading, validated
 from .dossier import Dossier, fitted, gather, to_8_bit
 from .mask_origin import counts
+from .outputs import usual_suffix
 from .recipe import WHAT, assumed_about
 from .replay import open_recipe, restoration_of
 
@@ -91,6 +93,9 @@ def write_report(path: Path, dossier: Dossier, verdict: SelfCheck | str, recipe_
     result, record = dossier.result, dossier.recipe.context.record
     maps = [found for found in (dossier.uncertainty, dossier.difference) if found]
     pixels = int(np.count_nonzero(result.mask))
+    splits = has_split(result.before, result.settings.split_nm)
+    cited = (result.method, *PAPERS) if splits else (result.method,)
+    settings = [item for item in fields(result.settings) if splits or item.name != "split_nm"]
     environment = Environment(
         loader=PackageLoader(__package__, "."), autoescape=True, undefined=StrictUndefined, trim_blocks=True
     )
@@ -102,8 +107,10 @@ def write_report(path: Path, dossier: Dossier, verdict: SelfCheck | str, recipe_
         cube=result.before,
         assumed=assumed_about(result.before),
         method=METHODS[result.method],
-        citations=list(dict.fromkeys(filter(None, (METHODS[name].citation for name in (result.method, *PAPERS))))),
-        settings=[(item.metadata["label"], getattr(result.settings, item.name)) for item in fields(result.settings)],
+        citations=list(dict.fromkeys(filter(None, (METHODS[name].citation for name in cited)))),
+        settings=[(item.metadata["label"], getattr(result.settings, item.name)) for item in settings],
+        splits=splits,
+        suffix=usual_suffix(result.before),
         before=_embedded(to_8_bit(dossier.before)),
         after=_embedded(to_8_bit(dossier.after)),
         mask=_embedded(dossier.mask_picture()),

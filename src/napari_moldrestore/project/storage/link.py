@@ -14,6 +14,7 @@ from ...formats.envi.pairs import visible_files
 from ...formats.envi.writing import write_envi
 from ...formats.opening import adjusted, open_cube
 from ...formats.paths import full_path, is_on_network, resolved
+from ...formats.photographs.writing import write_copy
 from ...formats.reopening import NOT_CALIBRATED, reopen
 from ...formats.writing.guard import is_sealed_header
 from ...progress import SILENT, Progress
@@ -68,11 +69,14 @@ def link_to(cube: Cube, folder: Path, found: Checksums, *, to_send: bool = False
 
 
 def findable(cube: Cube, beside: Path, progress: Progress = SILENT) -> Cube:
-    """The cube itself if it can be opened again. Otherwise a copy, written as ENVI beside this file."""
+    """The cube itself if it can be opened again. Otherwise a copy, written as ENVI or TIFF beside this file."""
     if has_files(cube) or (cube.source and is_sample(cube) and _is_modest(cube.source.options)):
         return cube
     digest = checksums(cube, progress.part(0, 0.4)).data_files[0].sha256
     header = beside.with_name(f"{beside.stem}.scan-{digest[:8]}.hdr")
+    if cube.photograph:
+        copy = header.with_suffix(".tif")
+        return open_cube(copy, **write_copy(copy, cube, progress.part(0.4, 1)))
     if header.exists() and not is_sealed_header(header):  # A copy by version 0.1.0, on which other work may rest.
         header = header.with_name(f"{header.stem}-2.hdr")
     write_envi(header, cube, progress=progress.part(0.4, 1))
@@ -124,7 +128,7 @@ def places_of(link: Link, holder: Path) -> list[Path]:
 
 def references_in(options: Mapping[str, Any]) -> dict[str, str]:
     """The options that name other files."""
-    return {name: str(value) for name, value in options.items() if name.endswith("_reference") and value}
+    return {name: str(value) for name, value in options.items() if name.endswith(("_reference", "infrared")) and value}
 
 
 def _as_it_was(path: Path, options: dict[str, Any], saved: Checksums, progress: Progress) -> Cube:
@@ -190,7 +194,8 @@ def _difference(link: Link, cube: Cube, progress: Progress) -> str | None:
         if refused := [note for note in cube.notes if note.startswith(NOT_CALIBRATED)]:
             return f"its references are now refused. {refused[0].removeprefix(NOT_CALIBRATED).strip(' .')}"
         names = ", ".join(file.name for file in saved.other_files if file not in found.other_files)
-        return f"it lacks {names}, or those references have changed"
+        what = "that infrared photograph has" if cube.photograph else "those references have"
+        return f"it lacks {names}, or {what} changed"
     return None if found == saved else "the SHA-256 of its header or references differs"
 
 

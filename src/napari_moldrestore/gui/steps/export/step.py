@@ -66,6 +66,7 @@ class ExportStep(Step):
         obstacle = work.why_not_current if work else no_scan
         busy = "An export is under way." if jobs.running(Job.EXPORTING) else None
         self.form.setVisible(work is not None)
+        self.form.layout().setRowVisible(self.form.light, not (work and work.cube.photograph))
         self.form.show_record(work.record if work else Record())
         self.start.disable_because(busy or obstacle)
         self.save.disable_because("The work is being saved." if jobs.running(Job.SAVING_WORK) else no_scan)

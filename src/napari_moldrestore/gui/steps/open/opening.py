@@ -77,18 +77,25 @@ class Opening:
 
         self._session.jobs.run(Job.OPENING, work, self._session.adopt)
 
-    def change(self, **options: Any) -> None:
-        """Open the same pixels with other calibration, wavelengths or bands. The handwork stays."""
+    def change(
+        self,
+        then: Callable[[], object] = tuple,
+        failed: Callable[[Exception], object] | None = None,
+        /,
+        **options: Any,
+    ) -> None:
+        """Open the same pixels with other calibration, wavelengths, bands or infrared. The handwork stays."""
         origin, work = self.origin.changed(**options), self._session.work
         assert work is not None
 
         def done(cube: Cube) -> None:
             self._remember(cube, origin)
-            if options.keys() & {"pictures", "linearise"} or cube.shape != work.cube.shape:
+            if options.keys() & {"pictures", "linearise", "register", "infrared"} or cube.shape != work.cube.shape:
                 work.restoration = None  # Its pixels are the stored numbers of other bands.
             work.cube = cube
+            then()
 
-        self._run(origin.open, done, lambda answer: self.change(**{**options, **answer}))
+        self._run(origin.open, done, lambda answer: self.change(then, failed, **{**options, **answer}), failed)
 
     def move_to(self, path: Path) -> None:
         """Take the handwork to another file that shows the same pixels."""
@@ -137,13 +144,17 @@ class Opening:
             moved.changed.announce("marking")  # Handwork in its new place is saved like any edit.
 
     def _run(
-        self, work: Callable[[Progress], Any], done: Callable[[Any], None], retry: Callable[[Options], None]
+        self,
+        work: Callable[[Progress], Any],
+        done: Callable[[Any], None],
+        retry: Callable[[Options], None],
+        report: Callable[[Exception], object] | None = None,
     ) -> None:
         def failed(error: Exception) -> None:
             if isinstance(error, MissingWavelengths | Undecided):
                 self.asked.emit(error, retry)
             else:
-                self._session.report(error)
+                (report or self._session.report)(error)
 
         self._session.jobs.run(Job.OPENING, work, done, on_error=failed)
 

@@ -4,11 +4,14 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
+from qtpy.QtWidgets import QCheckBox
+
 from ....cube import describe
 from ....errors import Undecided
 from ....formats.arrays.containers import ARRAY_SUFFIXES
 from ....formats.calibration import calibration_doubt
 from ....formats.envi.pairs import DATA_SUFFIXES
+from ....formats.photographs.tags import SUFFIXES
 from ....formats.references.finding import camera_reflectance
 from ....formats.wavelengths.lists import MissingWavelengths
 from ....project.storage.link import is_sample
@@ -19,16 +22,17 @@ from ...reopening import open_work
 from ...session import Session, StepName
 from ...step import Step
 from ...widgets import dialogs
-from ...widgets.controls import Folded, Text, column, reveal, row
+from ...widgets.controls import Folded, Text, column, reveal, row, tip
 from .bands import BandTable
 from .calibration import TILE, Calibration
+from .infrared import Infrared
 from .layer import LayerOffer
 from .opening import Opening, Options
 from .prompt import Prompt
 from .rectangle import Rectangle
 
 DETAIL = "Detail"
-_PATTERNS = " ".join(f"*{suffix}" for suffix in (".hdr", SUFFIX, ".tif", ".tiff", *ARRAY_SUFFIXES, *DATA_SUFFIXES[1:]))
+_PATTERNS = " ".join(f"*{suffix}" for suffix in (".hdr", SUFFIX, *SUFFIXES, *ARRAY_SUFFIXES, *DATA_SUFFIXES[1:]))
 _HINTS = {
     DETAIL: "Drag a rectangle around the part that you want to work on.",
     TILE: "Drag a rectangle inside the white tile.",
@@ -37,14 +41,15 @@ _HINTS = {
 
 class OpenStep(Step):
     title = StepName.OPEN
-    purpose = "Open a scan, a folder of bands, saved work or the sample"
+    purpose = "Open a scan, a photograph, a folder of bands, saved work or the sample"
     needs_scan = False
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self.opening, self._rectangle = Opening(session), Rectangle(session)
         self.opening.asked.connect(self._ask)
-        self.keys = {"Escape": lambda: self._draw(None)}
+        self.keys = {"Escape": self._escape}
+        self.infrared = Infrared(self, self.opening)
         self.prompt = Prompt(self)
         self.facts, self.notes, self.warning = Text(), Text(tone="muted"), Text(tone="warning")
         self.detail = self.button(
@@ -62,8 +67,12 @@ class OpenStep(Step):
         )
         self.assumed = Folded("What was assumed", "How this file was read. It also goes into the report.", self.notes)
         self.assumed.toggle.setChecked(True)
-        self.table = BandTable(self, lambda pictures: self.opening.change(pictures=pictures))
+        self.table = BandTable(self, self._use_pictures)
+        self.register = QCheckBox("Bring the bands into register")
+        tip(self.register, "Move the bands that lie more than a pixel from the others. Your marks are kept.")
+        self.register.clicked.connect(lambda on: self.opening.change(register=on))
         self.bands = Folded("Bands", "Which pictures of the folder are used, and at what wavelengths", self.table)
+        self.bands.add(self.register)
         self._camera_s_own: Path | None = None
         self.camera = self.button(
             "Use the camera's own reflectance",
@@ -73,6 +82,7 @@ class OpenStep(Step):
         self.about = column(
             self.facts,
             self.warning,
+            self.infrared,
             self.onward(StepName.MARK, "mark the damage"),
             row(self.detail, self.whole),
             self.camera,
@@ -82,7 +92,7 @@ class OpenStep(Step):
         )
         self.choose = self.button(
             "Open a scan…",
-            "An ENVI scan, a multi-page TIFF, a MATLAB, HDF5 or NumPy file, or saved work",
+            "A photograph, an ENVI scan, a multi-page TIFF, a MATLAB, HDF5 or NumPy file, or saved work",
             self._choose_file,
         )
         self.layer_offer = LayerOffer(self, self.opening)
@@ -94,8 +104,7 @@ class OpenStep(Step):
             ),
             self.layer_offer,
         )
-        self.add(self.prompt, self.openers, self.about)
-        self.prompt.asking.connect(self.openers.setHidden)
+        self.add(self.prompt, self.infrared.matching, self.openers, self.about)
         self.prompt.asking.connect(lambda _: self.refresh())
 
     def open_path(self, path: Path) -> None:
@@ -111,28 +120,37 @@ class OpenStep(Step):
             self.opening.open_path(path)
 
     def opened(self) -> None:
+        self.infrared.stop()
         self.prompt.dismiss()
         source = self.work.cube.source
         self._camera_s_own = camera_reflectance(source.path) if source and source.header else None
 
     def deactivated(self) -> None:
         self._rectangle.stop()
+        self.infrared.stop()
 
     def dragged(self, event: Any) -> Iterator[None] | None:
+        if self.infrared.points.path:
+            return self.infrared.points.dragged(event)
         return self._rectangle.dragged(event) if self._rectangle.purpose else None
 
     def refresh(self) -> None:
         work, purpose = self.session.work, self._rectangle.purpose
-        self.about.setVisible(work is not None and self.prompt.isHidden())
+        matching = self.infrared.points.path is not None and self.prompt.isHidden()
+        self.infrared.matching.setVisible(matching)
+        self.openers.setVisible(self.prompt.isHidden() and not matching)
+        self.about.setVisible(work is not None and self.prompt.isHidden() and not matching)
         self.choose.set_main(work is None)
         if not self.prompt.isHidden():
             self.hint.setText("")
             return
         if work is None:
-            self.hint.setText("Drop a scan or saved work on this window, open one, or try the sample.")
+            self.hint.setText("Open a scan or a photograph, drop a scan or saved work here, or try the sample.")
             return
         cube, in_detail = work.cube, "detail" in self.opening.origin.options
-        self.hint.setText(_HINTS.get(purpose or "", "Check that the picture looks right, then go on to Mark."))
+        usual = self.infrared.hint or "Check that the picture looks right, then go on to Mark."
+        self.hint.setText(_HINTS.get(purpose or "", usual))
+        self.infrared.refresh()
         self.summarise(f"{cube.name} (detail)" if in_detail else cube.name)
         self.facts.setText(describe(cube))
         self.notes.setText("\n".join(f"• {note}" for note in cube.notes) or "Nothing: the file says it all.")
@@ -143,19 +161,20 @@ class OpenStep(Step):
         pictures = cube.source.pictures if cube.source else ()
         self.bands.setVisible(bool(pictures))
         self.table.show_rows(pictures)
-        self.calibration.setVisible(not is_sample(cube))
+        self.register.setChecked(self.opening.origin.options.get("register", True) is not False)
+        self.calibration.setVisible(not (is_sample(cube) or cube.photograph))
         self.calibration.tile.setChecked(purpose == TILE)
         self.calibration.refresh()
 
     def _about_methods(self) -> str:
         work = self.work
         reasons = {method.title: why_unusable(method, work.cube, work.split_nm) for method in METHODS.values()}
-        reason = next(filter(None, reasons.values()), None)
+        reason = reasons[METHODS[work.method].title]
         usable = ", ".join(title for title, why in reasons.items() if not why)
         return f"{reason} Methods that can work now: {usable or 'none'}." if reason else ""
 
     def _choose_file(self) -> None:
-        kinds = f"Scans and saved work ({_PATTERNS});;All files (*)"
+        kinds = f"Scans, photographs and saved work ({_PATTERNS});;All files (*)"
         if path := dialogs.choose_file(self, "Open a scan", kinds):
             self.open_path(path)
 
@@ -167,6 +186,13 @@ class OpenStep(Step):
         self.session.go_to(self.title)
         self.prompt.ask(error, on_answer)
         reveal(self.prompt)
+
+    def _escape(self) -> None:
+        self.infrared.stop()
+        self._draw(None)
+
+    def _use_pictures(self, pictures: dict[str, float]) -> None:
+        self.opening.change(pictures=pictures, register=self.register.isChecked())
 
     def _use_camera_s_own(self) -> None:
         assert self._camera_s_own is not None

@@ -1,6 +1,8 @@
 """Step 4: choosing a method, restoring, and checking the result on this painting."""
 
-from qtpy.QtCore import QSignalBlocker, Qt
+import html
+
+from qtpy.QtCore import QSignalBlocker
 
 from ....detection.marking import why_too_few
 from ....evaluation.self_check import SelfCheck, check_on_painting
@@ -29,9 +31,8 @@ class RestoreStep(Step):
     def __init__(self, session: Session) -> None:
         super().__init__(session)
         self.method = Choice("How the hidden paint is predicted. The first suits most scans.")
-        for index, method in enumerate(METHODS.values()):
+        for method in METHODS.values():
             self.method.addItem(method.title, method.name)
-            self.method.setItemData(index, f"<qt>{method.summary}</qt>", Qt.ItemDataRole.ToolTipRole)
         self.method.currentIndexChanged.connect(self._choose)
         self.about = Text(tone="muted")
         self.settings = MethodSettings(session)
@@ -74,6 +75,10 @@ class RestoreStep(Step):
         busy = "A restoration is under way." if jobs.running(Job.RESTORING) else None
         with QSignalBlocker(self.method):
             self.method.setCurrentIndex(self.method.findData(work.method))
+        for index, method in enumerate(METHODS.values()):
+            reason, item = why_unusable(method, work.cube, work.split_nm), self.method.model().item(index)
+            item.setEnabled(not reason)
+            item.setToolTip(f"<qt>{html.escape(reason or method.summary, quote=False)}</qt>")
         self.about.setText(METHODS[work.method].summary)
         self.settings.refresh()
         self.start.disable_because(busy or obstacle)

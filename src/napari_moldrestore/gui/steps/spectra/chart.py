@@ -10,6 +10,7 @@ from typing import Any
 from qtpy.QtCore import Qt
 from qtpy.QtWidgets import QCheckBox, QSpinBox
 
+from ....cube import Cube
 from ....formats.writing.guard import refuse_source
 from ....spectra import figure
 from ....spectra.clearing import Clearing
@@ -47,6 +48,7 @@ class Chart:
         self._session = session
         self.found = Survey(())
         self._live: Sequence[Curve] = ()
+        self._labels = Y_LABELS
         self.views = Segments(VIEWS, lambda view: self._draw())
         self.views.choose(SPECTRA)
         self.plot = Plot(session.viewer, session.jobs, x_label="Wavelength (nm): click to see that band", y_label="")
@@ -67,7 +69,13 @@ class Chart:
     def continuum_nm(self) -> tuple[float, float]:
         return self.low.value(), self.high.value()
 
-    def reset(self, first_nm: float, last_nm: float) -> None:
+    def reset(self, cube: Cube) -> None:
+        first_nm, last_nm = cube.wavelengths[[0, -1]]
+        self._labels = Y_LABELS | ({SPECTRA: "Linear light"} if cube.photograph else {})
+        self.views.buttons[CONTINUUM].setVisible(not cube.photograph)
+        self.views.buttons[SPECTRA].setText("Channels" if cube.photograph else SPECTRA)
+        if cube.photograph and self.views.chosen == CONTINUUM:
+            self.views.choose(SPECTRA)
         self._live = ()
         self.show(Survey(()))
         ends = math.floor(first_nm), math.ceil(last_nm)
@@ -85,7 +93,7 @@ class Chart:
         shown = self._as_chosen(curves)
         self.plot.show_live(shown)
         where = f"  ·  {shown[0].name}" if shown else ""
-        self.plot.y_label.setText(Y_LABELS[self.views.chosen or SPECTRA] + where)
+        self.plot.y_label.setText(self._labels[self.views.chosen or SPECTRA] + where)
 
     def _draw(self) -> None:
         view, clearing = self.views.chosen, self.found.clearing

@@ -8,7 +8,7 @@ import numpy as np
 
 from ....cube import Cube
 from ....progress import Progress
-from ....spectra.clearing import Clearing
+from ....spectra.clearing import Clearing, has_split
 from ....spectra.curves import Curve
 from ....spectra.survey import Survey, curves_at, region_curves, survey
 from ...jobs.names import Job
@@ -29,7 +29,7 @@ LOWEST_SPLIT, HIGHEST_SPLIT = 300, 2500
 
 class SpectraStep(Step):
     title = StepName.SPECTRA
-    purpose = "See how the damage changes the paint's spectrum, and above which wavelength it clears"
+    purpose = "See how the damage changes the paint at each wavelength"
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
@@ -59,6 +59,7 @@ class SpectraStep(Step):
         self.pin_size = Choice("How many pixels a new pinned point averages")
         self.pin_size.addItems(["1 pixel", "3 × 3 pixels", "5 × 5 pixels", "7 × 7 pixels"])
         self.pin_size.setCurrentIndex(1)
+        self._split_row = row("Clear above", self.split, self.suggestion)
         self._files = SpectraFiles(self, self.chart)
         onward = self.onward(StepName.RESTORE, "restore")
         onward.set_main(False)
@@ -66,7 +67,7 @@ class SpectraStep(Step):
             self.chart.widget,
             self.outdated,
             self.verdict,
-            row("Clear above", self.split, self.suggestion),
+            self._split_row,
             self.tools,
             self.regions,
             row(*self._files.buttons, onward),
@@ -93,7 +94,7 @@ class SpectraStep(Step):
         return self._survey.clearing if self._survey else None
 
     def opened(self) -> None:
-        self.chart.reset(*self.work.cube.wavelengths[[0, -1]])
+        self.chart.reset(self.work.cube)
         self._outdate_all()
 
     def activated(self) -> None:
@@ -112,16 +113,22 @@ class SpectraStep(Step):
         clearing, work = self.clearing, self.work
         suggested = self._suggested()
         doing = "click to pin it" if self.tools.chosen == PIN else "drag to draw"
-        self.hint.setText(f"Point at the painting for a spectrum; {doing}.")
+        self.hint.setText(
+            f"Point at the painting for {'its values' if work.cube.photograph else 'a spectrum'}; {doing}."
+        )
+        splits = has_split(work.cube, work.split_nm)
+        self._split_row.setVisible(splits)
         if clearing is not None:
             self.verdict.setText(clearing.sentence)
         elif self.session.jobs.running(Job.READING_SPECTRA):
             self.verdict.setText("Comparing the damage with the paint nearby…")
         else:
-            self.verdict.setText("Mark some damage, and leave some clean paint, to see where the damage clears.")
-        self.verdict.set_tone("muted" if clearing is None else "" if suggested else "warning")
+            self.verdict.setText("Mark some damage, and leave some clean paint, to compare the two.")
+        self.verdict.set_tone("muted" if clearing is None else "" if suggested or not splits else "warning")
         if self._survey is not None:
-            self.summarise(f"clears at {suggested} nm" if suggested else "no clear range" if clearing else "")
+            self.summarise(
+                f"clears at {suggested} nm" if suggested else "no clear range" if clearing and splits else ""
+            )
         stale = work.stale if self._restored() else None
         self.outdated.setText(stale and f"The dashed curves are out of date. {stale}")
         self.suggestion.setText(f"Use {suggested} nm" if suggested else "Use the suggestion")
@@ -218,7 +225,8 @@ class SpectraStep(Step):
     def _show_lines(self) -> None:
         if self.ready:
             pictures, nm = self.session.pictures, self.work.cube.wavelengths
-            self.chart.plot.show_lines(self.work.split_nm, nm[pictures.band] if pictures.one_band else None)
+            split_nm = self.work.split_nm if has_split(self.work.cube, self.work.split_nm) else None
+            self.chart.plot.show_lines(split_nm, nm[pictures.band] if pictures.one_band else None)
 
     def _suggested(self) -> int | None:
         nm = self.clearing and self.clearing.split_nm

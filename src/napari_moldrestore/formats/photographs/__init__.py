@@ -1,0 +1,1 @@
+"""Colour and grey photographs, alone or with an infrared one."""

@@ -1,0 +1,106 @@
+"""An infrared photograph as one more band, laid over a colour photograph that is itself never resampled."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from ...alignment import Alignment, align
+from ...cube import Cube
+from ...errors import Cancelled, MoldRestoreError, NoMatch
+from ...photograph import INFRARED_NM, NO_DATA
+from ...progress import SILENT, Progress
+from ...tiling import thinned
+from .reading import read_photograph, with_room
+
+TOP = 2**15 - 1
+"""The stored number of white. The band is linear."""
+OFTEN_CLIPPED = 0.02
+"""A tinted picture's channel is left out if this share of it is at its highest level, and another's is not."""
+LEAST_COVERED = 0.05
+
+
+def infrared_light(path: Path, progress: Progress = SILENT) -> np.ndarray:
+    """An infrared photograph's (rows, columns) linear light, as float32. That of a tinted one is its channels' mean."""
+    try:
+        cube = read_photograph(path, progress=progress)
+    except Cancelled:
+        raise
+    except MoldRestoreError as error:
+        raise MoldRestoreError(str(error) if path.name in str(error) else f"{path.name}: {error}") from None
+    clipped = np.mean(cube.read(thinned(cube.size, 256)) > 0.999, axis=(0, 1))
+    used = clipped <= max(OFTEN_CLIPPED, clipped.min())
+    return cube.project((used / used.sum())[:, None])[..., 0]
+
+
+def with_infrared(
+    cube: Cube,
+    infrared: Path | str,
+    points: Sequence[Sequence[float]] | None,
+    recorded: Mapping[str, Any] | None,
+    progress: Progress,
+) -> Cube:
+    """The pair. Its source records the alignment, so that opening it again gives the very same band."""
+    photograph, source = cube.photograph, cube.source
+    if photograph is None:
+        raise MoldRestoreError("An infrared photograph can be added only to a photograph, and this is a scan.")
+    folder = source.path.parent if source and source.data_files else Path.cwd()
+    path = Path(os.path.normpath(folder / infrared))
+    if not path.exists() and Path(infrared).exists():
+        path = Path(infrared).absolute()
+    if source and path.exists() and any(file.exists() and path.samefile(file) for file in source.data_files):
+        raise MoldRestoreError(f"{path.name} is the photograph itself. Choose the infrared one.")
+    light = infrared_light(path, progress.part(0, 0.2))
+    if recorded is not None and points is None:
+        alignment = _as_recorded(recorded)
+    else:
+        red = cube.read(bands=[photograph.colours - 1])[..., 0]
+        try:  # Square roots spread the shadows as the eye does.
+            alignment = align(np.sqrt(red, out=red), np.sqrt(light), points=points, progress=progress.part(0.2, 0.8))
+        except NoMatch as error:
+            advice = "" if points is not None else " If it shows the same object, give a few matching points."
+            raise NoMatch(f"{path.name} was not added. {error}{advice}") from None
+        recorded = {"matrix": alignment.matrix.tolist(), "fit": round(alignment.fit, 2), "points": points is not None}
+
+    progress.update(0.8, "Adding the infrared photograph")
+    band = alignment.warp(light, cube.size)
+    covered = float(np.isfinite(band).mean())
+    if covered < LEAST_COVERED:
+        raise NoMatch(f"{path.name} was not added. It covers hardly any of the photograph.")
+    stored = with_room(cube.read_stored(bands=slice(photograph.colours)), photograph.colours + 1)
+    stored[..., -1] = np.nan_to_num(np.rint(band.clip(0, 1, out=band) * TOP), copy=False, nan=NO_DATA)
+    tones = (*photograph.tones[: photograph.colours], np.linspace(0, 1, TOP + 1, dtype=np.float32))
+    pair = Cube.from_photograph(
+        replace(photograph, tones=tones),
+        stored,
+        [*cube.wavelengths[: photograph.colours][::-1], INFRARED_NM],
+        name=cube.name,
+        notes=(*cube.notes, _note(path.name, recorded, covered)),
+    )
+    if source is None:
+        return pair
+    relative = bool(source.data_files) and path.is_relative_to(folder)  # So that the folder can be moved.
+    options = {"infrared": (path.relative_to(folder) if relative else path).as_posix(), "alignment": dict(recorded)}
+    return replace(pair, source=replace(source, other_files=(path,), options={**source.options, **options}))
+
+
+def describe_fit(recorded: Mapping[str, Any]) -> str:
+    if not recorded.get("fit"):
+        return "It was aligned by matching points alone: the detail of the two pictures could not confirm them."
+    how = "from matching points" if recorded.get("points") else "automatically"
+    return f"It was aligned {how}, and {recorded['fit']:.0%} of the places that were compared agree."
+
+
+def _as_recorded(recorded: Mapping[str, Any]) -> Alignment:
+    matrix = np.array(recorded.get("matrix"), float)
+    if matrix.shape != (3, 3) or not np.isfinite(matrix).all() or not matrix[2, 2]:
+        raise ValueError("the alignment needs a matrix of 3 x 3 numbers")
+    return Alignment(matrix)
+
+
+def _note(name: str, recorded: Mapping[str, Any], covered: float) -> str:
+    part = f" It covers {covered:.0%} of the photograph." if covered < 0.95 else ""
+    return f"{name} was added as an infrared band, near {INFRARED_NM:g} nm. {describe_fit(recorded)}{part}"
