@@ -102,6 +102,11 @@ with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
 
     compare = go_to(StepName.COMPARE)
     shoot("window.png", left=0)
+    compare.tour.button.click()
+    shoot("review.jpg")
+    while not compare.tour.finished:
+        compare.tour.button.click()
+        settle()
     compare.rows[1].buttons["Uncertainty"].click()
     settle()
     compare.clicked(*DABS[4])

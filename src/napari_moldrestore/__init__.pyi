@@ -6,6 +6,7 @@ from .errors import MoldRestoreError as MoldRestoreError
 from .evaluation.compare import compare as compare
 from .evaluation.compare_export import export_comparison as export_comparison
 from .evaluation.pigments import PigmentSplit as PigmentSplit
+from .evaluation.review.places import review as review
 from .evaluation.self_check import check_on_painting as check_on_painting
 from .evaluation.simulate import grow_mold as grow_mold
 from .evaluation.trials import Trial as Trial
@@ -25,6 +26,7 @@ from .project.record import Record as Record
 from .project.storage.saved import load_work as load_work
 from .project.storage.saved import save_work as save_work
 from .project.work import Work as Work
+from .restoration.by_hand.retouch import retouch_spot as retouch_spot
 from .restoration.result import Restoration as Restoration
 from .restoration.run import restore as restore
 from .sample import make_sample as make_sample

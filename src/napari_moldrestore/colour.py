@@ -141,9 +141,9 @@ def lab(spectra: ArrayLike, bands: Cube | ArrayLike, *, illuminant: str = "D65")
     spectra, weights = np.asarray(spectra), xyz_weights(bands, illuminant).astype(np.float32)
     known = np.isfinite(spectra)
     if known.all():
-        return _relative_xyz_to_lab(spectra @ (weights / weights.sum(axis=0)), bands)
+        return relative_xyz_to_lab(spectra @ (weights / weights.sum(axis=0)), bands)
     with np.errstate(invalid="ignore", divide="ignore"):
-        return _relative_xyz_to_lab(np.where(known, spectra, 0) @ weights / (known @ weights), bands)
+        return relative_xyz_to_lab(np.where(known, spectra, 0) @ weights / (known @ weights), bands)
 
 
 def ciede2000(first: ArrayLike, second: ArrayLike) -> np.ndarray:
@@ -164,7 +164,7 @@ def difference(
     found = np.zeros(first.shape[:2], np.float32)
     for strip in progress.part(0.9, 1).over(tiles(found.shape, 128), "Comparing colours"):
         differs = (first[strip] != second[strip]).any(axis=2)
-        colours = (_relative_xyz_to_lab(xyz[strip][differs], before) for xyz in (first, second))
+        colours = (relative_xyz_to_lab(xyz[strip][differs], before) for xyz in (first, second))
         found[strip][differs] = ciede2000(*colours)
     return found
 
@@ -199,7 +199,7 @@ def _channel_weights(cube: Cube, view: str) -> np.ndarray:
     return weights / weights.sum(axis=0)
 
 
-def _relative_xyz_to_lab(xyz: np.ndarray, bands: Cube | ArrayLike) -> np.ndarray:
+def relative_xyz_to_lab(xyz: np.ndarray, bands: Cube | ArrayLike) -> np.ndarray:
     """CIE 015, from XYZ that is already divided by the white's."""
     if isinstance(bands, Cube) and bands.photograph and bands.photograph.corrected:
         to_srgb = _XYZ_TO_SRGB * np.linalg.solve(_XYZ_TO_SRGB, np.ones(3))

@@ -137,6 +137,8 @@ class Cube:
     """What the numbers measure, where the file says so or a calibration makes it so."""
     photograph: Photograph | None = None
     """Its tone curves are applied to the stored numbers before all else."""
+    withheld: np.ndarray | None = None
+    """(rows, columns) bool: pixels whose reflectance reads as no-data, whatever is stored. See `without`."""
 
     @classmethod
     def from_array(
@@ -280,7 +282,14 @@ class Cube:
         changes = self.changes and Changes(self.changes.index[window], self.changes.values)
         flat = self.flat and FlatField(self.flat.dark[window], self.flat.span[window])
         part = replace(self, stored=self.stored[window], gain=gain, offset=offset, changes=changes, source=None)
-        return replace(part, flat=flat, photograph=self.photograph and self.photograph.crop(window))
+        part = replace(part, flat=flat, photograph=self.photograph and self.photograph.crop(window))
+        return part if self.withheld is None else replace(part, withheld=self.withheld[window])
+
+    def without(self, protected: ArrayLike | None) -> Self:
+        """This cube with no data at these pixels, so that no detector or method can learn from them."""
+        if protected is None or not (where := of_size(protected, self.size, "protected area") != 0).any():
+            return self
+        return replace(self, withheld=where if self.withheld is None else where | self.withheld)
 
     def changed(self, index: np.ndarray, values: np.ndarray) -> Self:
         """This cube with some pixels replaced (see `Changes`), on top of those that it replaces already."""
@@ -306,6 +315,10 @@ class Cube:
 
         Where a pixel lacks some bands, the others stand in for them. With none left, its sum is NaN.
         """
+        if self.withheld is not None:
+            sums = replace(self, withheld=None).project(weights, window, progress=progress)
+            sums[self.withheld[window]] = np.nan
+            return sums
         part = self.crop(window)
         used = np.flatnonzero(weights.any(axis=1))
         weights = weights[used].astype(np.float32)
@@ -392,6 +405,8 @@ class Cube:
             reflectance += offset.astype(np.float32)
         if self.no_data is not None or values.dtype.kind == "f":
             np.copyto(reflectance, np.nan, where=self._missing(values))
+        if self.withheld is not None:
+            reflectance[self.withheld[rows, columns]] = np.nan
         return reflectance
 
     def _scale(self, columns: Any) -> tuple[np.ndarray, np.ndarray]:

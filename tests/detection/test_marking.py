@@ -127,3 +127,32 @@ def test_guidance_counts_spots_and_points_at_doubt_that_no_hand_has_settled(mark
     assert next_place(unsure_areas(marking), [(21, 7)]) is None
     marking.scribble(np.s_[21, 4:11], CLEAN)
     assert not unsure_areas(marking).any()
+
+
+def test_protection_overrules_every_other_mark_until_it_is_rubbed_out():
+    marking = Marking((10, 10))
+    marking.scribble(np.s_[2, :], MOLD)
+    marking.set_prediction(np.full((10, 10), 255))
+    marking.protect(np.s_[:, :4])
+    assert marking.outdated
+    marking.correct(..., ADDED)
+    marking.scribble(np.s_[5, :], MOLD)
+    marking.load_mask(np.ones((10, 10)))
+    assert not (marking.mask | marking.scribbles | marking.corrections)[:, :4].any() and marking.mask[:, 4:].all()
+    marking.rub_out(np.s_[0, :])
+    assert marking.mask[0].all()
+    for _ in range(5):
+        marking.undo()
+    assert marking.scribbles[2].all() and marking.mask.all() and not marking.protected.any()
+
+
+def test_the_search_area_limits_all_but_what_is_added_by_hand():
+    marking = Marking((10, 10))
+    marking.set_prediction(np.full((10, 10), 255))
+    marking.correct((9, 9), ADDED)
+    marking.adjust(grow=2)
+    marking.search_within(np.s_[:5])
+    marking.search_within(np.s_[:3])
+    assert marking.mask.sum() == 31 and not marking.outdated
+    marking.search_within(...)
+    assert marking.mask.all()

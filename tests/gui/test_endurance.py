@@ -16,6 +16,8 @@ from napari_moldrestore.gui.canvas.captions import MEASURED, RESTORED, TRUTH
 from napari_moldrestore.gui.canvas.layers import role_of
 from napari_moldrestore.gui.widgets import dialogs
 from napari_moldrestore.project.work import Work
+from napari_moldrestore.restoration.by_hand.applying import done_by_hand
+from napari_moldrestore.restoration.by_hand.retouch import REJECTED
 
 SEEDS = range(int(os.environ.get("MOLDRESTORE_RANDOM_RUNS", "1")))
 LEAVE_THE_DOCK = {"Try the sample", "Open report", "Open folder", "Compare methods…", "Enlarge"}
@@ -27,9 +29,18 @@ class Monkey:
     def __init__(self, user, scan, stains, seed):
         self.user, self.session, self.scan, self.stains = user, user.session, scan, stains
         self.random = random.Random(seed)
-        self.edits = [self.press] * 5 + [self.stroke, self.mark] * 2 + [self.undo, self.redo, self.other_scan]
+        self.edits = [self.press] * 5 + [self.stroke, self.mark, self.retouch] * 2
+        self.edits += [self.undo, self.redo, self.other_scan]
         self.harmless = [self.unfold] * 3 + [self.restore, self.cancel, self.delete, self.rename, self.look]
-        self.harmless += [self.reorder, self.hide, self.select, self.compare, user.reopen_dock, self.settle]
+        self.harmless += [
+            self.reorder,
+            self.hide,
+            self.select,
+            self.compare,
+            self.review,
+            user.reopen_dock,
+            self.settle,
+        ]
 
     def press(self):
         buttons = self.user.panel.scroller.findChildren(QAbstractButton)
@@ -51,7 +62,24 @@ class Monkey:
         """Strokes alone would seldom meet a brush."""
         self.user.panel.headings["Mark"].click()
         self.random.choice(list(self.user.panel.steps["Mark"].tools.choices.buttons.values())).click()
+        if self.random.random() < 0.3:
+            self.user.panel.steps["Mark"].tools.lasso.click()
         self.stroke()
+
+    def retouch(self):
+        """Chance alone would seldom click a restored spot, and then a button that appears for it."""
+        step, result = self.user.panel.steps["Compare"], self.session.work.restoration
+        self.user.panel.headings["Compare"].click()
+        if result is not None and step.active:
+            step.clicked(*self.random.choice(np.argwhere(result.mask).tolist()))
+            self.user.wait()
+            if buttons := [b for b in step.retouching.actions.findChildren(QAbstractButton) if b.isVisible()]:
+                self.random.choice(buttons).click()
+                self.stroke()
+
+    def review(self):
+        self.user.panel.headings["Compare"].click()
+        self.user.panel.steps["Compare"].tour.button.click()
 
     def other_scan(self):
         window = slice(self.random.randrange(8), None), slice(self.random.randrange(8), None)
@@ -122,7 +150,17 @@ class Monkey:
         assert left == on_left or on_left is None or (not left and on_left != TRUTH)
         assert right == (RESTORED + ", out of date" * bool(work.stale) if on_right == RESTORED else "")
         if (marks := self.session.layers.get("marks")) is not None:
-            assert np.array_equal(marks.data > 0, (work.marking.scribbles | work.marking.corrections) > 0)
+            assert np.array_equal(marks.data > 0, np.any(handwork_of(work)[:3], axis=0))
+        if (result := work.restoration) is not None:
+            assert result.retouches == work.retouches
+            kept = ~result.mask | (done_by_hand(result) == REJECTED)
+            assert np.array_equal(result.after.read()[kept], result.before.read()[kept])
+            assert work.stale or kept[work.marking.protected > 0].all()
+
+
+def handwork_of(work):
+    marking = work.marking
+    return np.array([marking.scribbles, marking.corrections, marking.protected, marking.unsearched])
 
 
 @pytest.mark.parametrize("seed", SEEDS)
@@ -136,13 +174,13 @@ def test_random_use_never_crashes_sticks_or_loses_handwork(user, scan, stains, s
     for _ in range(50):
         action = monkey.random.choice(monkey.edits + monkey.harmless)
         print(action.__name__, session.step)
-        marking = session.work.marking
-        handwork = marking.scribbles.copy(), marking.corrections.copy()
+        work = session.work
+        handwork, retouches = handwork_of(work), work.retouches
         action()
         QApplication.processEvents()
         assert not session.message.startswith("That did not work"), session.message
         if action in monkey.harmless or action == monkey.other_scan:
-            assert np.array_equal(handwork, (marking.scribbles, marking.corrections))
+            assert np.array_equal(handwork, handwork_of(work)) and work.retouches == retouches
         restored = session.layers.get("restored")
         assert session.comparison.captions.right.visible == bool(restored and restored.visible)
 

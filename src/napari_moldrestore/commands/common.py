@@ -15,6 +15,8 @@ from ..errors import MoldRestoreError
 from ..progress import SILENT, Progress
 
 if TYPE_CHECKING:
+    import numpy as np
+
     from ..cube import Cube
 
 SetOption = Annotated[
@@ -27,6 +29,9 @@ Restored = Annotated[
 SplitOption = Annotated[float | None, typer.Option(help="The wavelength above which the mold hides little.")]
 MoldIsOption = Annotated[
     str | None, typer.Option(metavar="WHICH", help="What is mold in a mask that leaves doubt: white, black or a label.")
+]
+ProtectOption = Annotated[
+    Path | None, typer.Option(help="A PNG or TIFF, white on what must stay as measured and not be learned from.")
 ]
 _RECTANGLE = "TOP,LEFT,BOTTOM,RIGHT"
 _OPENING = {
@@ -132,6 +137,13 @@ def progress_bar() -> Iterator[Progress]:
             bar.update(fraction - bar.n)
 
         yield Progress(on_step=show)
+
+
+def read_area(path: Path | None, cube: "Cube") -> "np.ndarray | None":
+    """What is white in the picture of `--protect` or `--within`. Unlike damage, that may be most of the scan."""
+    from ..formats.masks.files import read_mask
+
+    return None if path is None else read_mask(path, cube, mold_is="white")
 
 
 def parse_settings(pairs: list[str] | None, split_nm: float | None = None) -> dict[str, str]:

@@ -7,7 +7,7 @@ import typer
 
 from ..detection.registry import DEFAULT_DETECTOR, DETECTORS, SUMMARIES
 from ..errors import MoldRestoreError
-from .common import Scan, SetOption, parse_settings, progress_bar, with_scan
+from .common import ProtectOption, Scan, SetOption, parse_settings, progress_bar, read_area, with_scan
 
 
 @with_scan
@@ -17,6 +17,8 @@ def detect(
     output: Annotated[Path, typer.Option("-o", "--output", help="The mask to write, as PNG or TIFF.")],
     method: Annotated[str, typer.Option(metavar="|".join(DETECTORS), help=f"{SUMMARIES}.")] = DEFAULT_DETECTOR,
     settings: SetOption = None,
+    protect: ProtectOption = None,
+    within: Annotated[Path | None, typer.Option(help="A PNG or TIFF, white in the area to search.")] = None,
 ) -> None:
     """Find the mold from a few marks. The settings are sensitivity, grow and smallest_spot."""
     from ..detection import run
@@ -31,7 +33,7 @@ def detect(
     with progress_bar() as progress:
         cube = scan.open(progress)
         refuse_source(cube, output)
-        refuse_inputs([scribbles], output)
+        refuse_inputs([path for path in (scribbles, protect, within) if path], output)
         refuse_image(output)
         marks = read_scribbles(scribbles, cube.size)
         if reason := why_too_few(marks):
@@ -43,6 +45,8 @@ def detect(
             sensitivity=chosen.sensitivity,
             grow=chosen.grow,
             smallest_spot=chosen.smallest_spot,
+            protected=read_area(protect, cube),
+            within=read_area(within, cube),
             progress=progress,
         )
     write_mask(output, mask)

@@ -82,19 +82,12 @@ def export(
     from ..formats.writing.atomic import refuse_occupied
     from ..project.export.folder import export
     from ..project.storage.saved import load_work
-    from ..restoration.run import restore
 
     refuse_occupied(output)
     with _pointing_to_scan() as progress:
         opened = load_work(work, scan, warn=print, progress=progress.part(0, 0.1))
         if opened.why_not_current:
-            opened.restoration = restore(
-                opened.cube,
-                opened.marking.mask,
-                opened.method,
-                progress=progress.part(0.1, 0.4),
-                **opened.chosen_settings,
-            )
+            opened.restore(progress=progress.part(0.1, 0.4))
         export(opened, output, progress=progress.part(0.4, 1))
 
 

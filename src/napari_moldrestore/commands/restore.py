@@ -1,12 +1,27 @@
 """The commands that restore a scan, and that list the ways to do so."""
 
+import re
 from dataclasses import fields
 from pathlib import Path
-from typing import Annotated, get_args, get_type_hints
+from typing import Annotated, Any, get_args, get_type_hints
 
 import typer
 
-from .common import MoldIsOption, Restored, Scan, SetOption, SplitOption, parse_settings, progress_bar, with_scan
+from ..errors import MoldRestoreError
+from .common import (
+    MoldIsOption,
+    ProtectOption,
+    Restored,
+    Scan,
+    SetOption,
+    SplitOption,
+    parse_settings,
+    progress_bar,
+    read_area,
+    with_scan,
+)
+
+SPOT, PAIR = "ROW,COLUMN", "ROW,COLUMN,FROM_ROW,FROM_COLUMN"
 
 
 @with_scan
@@ -21,22 +36,57 @@ def restore(
         Path | None, typer.Option(help="A TIFF to write: each pixel's predicted RMSE in reflectance.")
     ] = None,
     mold_is: MoldIsOption = None,
+    protect: ProtectOption = None,
+    reject: Annotated[
+        list[str] | None, typer.Option(metavar=SPOT, help="Leave the spot at this pixel as measured. May be repeated.")
+    ] = None,
+    fill: Annotated[
+        list[str] | None, typer.Option(metavar=SPOT, help="Fill this spot from its surroundings. May be repeated.")
+    ] = None,
+    copy: Annotated[
+        list[str] | None, typer.Option(metavar=PAIR, help="Give this spot the paint of another place. May be repeated.")
+    ] = None,
 ) -> None:
     """Predict the paint under a mask. The mask, the uncertainty and OUT.recipe.json go beside the output."""
     from ..formats.masks.files import read_mask
+    from ..formats.writing.guard import is_input
     from ..project.export.outputs import Outputs
     from ..project.export.recipe import restore_to_file
+    from ..restoration.by_hand.retouch import retouch_spot
     from ..restoration.registry import DEFAULT_METHOD
 
     chosen = parse_settings(settings, split_nm)
     with progress_bar() as progress:
         cube = scan.open(progress)
-        out = Outputs(output, uncertainty, inputs=[mask])
+        out = Outputs(output, uncertainty, inputs=[mask, protect] if protect else [mask])
         out.check(cube)
         mold = read_mask(mask, cube, mold_is=mold_is)
-        recipe = restore_to_file(cube, mold, out, method or DEFAULT_METHOD, chosen, progress=progress)
+        protected = read_area(protect, cube)
+        spots = mold if protected is None else mold & ~protected
+        if protect and is_input(out.mask, out.inputs):  # It would be left there, and pass for what was restored.
+            raise MoldRestoreError(f"The output's mask would be {out.mask}, which is yours. Choose another output.")
+        retouches = [retouch_spot(spots, at[:2], "copy", source=at[2:]) for at in _pixels("copy", copy, PAIR)]
+        retouches += [retouch_spot(spots, at, "fill") for at in _pixels("fill", fill, SPOT)]
+        retouches += [retouch_spot(spots, at, "reject") for at in _pixels("reject", reject, SPOT)]
+        recipe = restore_to_file(
+            cube,
+            mold,
+            out,
+            method or DEFAULT_METHOD,
+            chosen,
+            protected=protected,
+            retouches=retouches,
+            progress=progress,
+        )
     for note in (*cube.notes, *recipe.notes):
         print(note)
+
+
+def _pixels(option: str, texts: list[str] | None, form: str) -> list[Any]:
+    for text in texts or ():
+        if not re.fullmatch(",".join([r" *[0-9]{1,9} *"] * len(form.split(","))), text):
+            raise MoldRestoreError(f"--{option} needs {form} in whole pixels, not '{text}'.")
+    return [tuple(map(int, text.split(","))) for text in texts or ()]
 
 
 def methods() -> None:

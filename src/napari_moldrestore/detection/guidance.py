@@ -25,7 +25,8 @@ def describe_mask(mask: np.ndarray) -> str:
 def unsure_areas(marking: Marking) -> np.ndarray:
     """Where the forest could not decide, and no hand has. The thin edge that every spot has does not count."""
     unsure = spots.grow(spots.grow((marking.prediction >= UNSURE[0]) & (marking.prediction <= UNSURE[1]), -2), 2)
-    return unsure & ~spots.grow((marking.scribbles | marking.corrections) > 0, SETTLED_WITHIN)
+    settled = marking.scribbles | marking.corrections | marking.protected | marking.unsearched
+    return unsure & ~spots.grow(settled > 0, SETTLED_WITHIN)
 
 
 def next_place(unsure: np.ndarray, visited: Iterable[tuple[int, int]]) -> tuple[int, int] | None:

@@ -15,8 +15,9 @@ from . import spots
 from .labels import ADDED, CLEAN, ERASED, MOLD
 from .registry import DEFAULT_DETECTOR, SUMMARIES, TITLES, DetectorName
 
-IMAGES = ("scribbles", "corrections", "loaded", "prediction")
-"""Those that are saved."""
+LIMITS = ("protected", "unsearched")
+IMAGES = ("scribbles", "corrections", "loaded", "prediction", *LIMITS)
+"""Those that are saved. Work of format 1 has no limits."""
 REMOVAL_MARGIN = 3
 """Pixels erased around a removed spot, so that its rim does not come back with a higher sensitivity."""
 
@@ -65,7 +66,11 @@ class Marking:
     scribbles: np.ndarray
     """uint8: `MOLD` or `CLEAN`."""
     corrections: np.ndarray
-    """uint8: `ADDED` or `ERASED`. These have the last word."""
+    """uint8: `ADDED` or `ERASED`. These overrule the detector."""
+    protected: np.ndarray
+    """uint8: 1 on what must stay as measured, and must not be learned from. It bears no other mark."""
+    unsearched: np.ndarray
+    """uint8: 1 outside the area that the search is limited to. There, only what is added by hand is in the mask."""
     loaded: np.ndarray
     """uint8: 1 in a mask that came from a file."""
     prediction: np.ndarray
@@ -76,6 +81,7 @@ class Marking:
     def __init__(self, size: tuple[int, int]) -> None:
         self.size = (int(size[0]), int(size[1]))
         self.scribbles = self.corrections = self.loaded = self.prediction = _frozen(np.zeros(size, np.uint8))
+        self.protected = self.unsearched = self.scribbles
         self.mask = _frozen(np.zeros(size, bool))
         self.settings = MaskSettings()
         self.outdated = False
@@ -96,10 +102,24 @@ class Marking:
         """Set pixels to `ADDED` or `ERASED`."""
         self._edit(self.settings, corrections=_painted(self.corrections, where, label))
 
+    def protect(self, where: Any) -> None:
+        """Keep pixels as measured, and from being learned from. Only `rub_out` lifts that."""
+        self._edit(self.settings, protected=_painted(self.protected, where, 1))
+
+    def search_within(self, where: Any) -> None:
+        """Limit the mask to this area, in place of any earlier one. `...` is the whole scan."""
+        self._edit(self.settings, unsearched=_painted(np.ones(self.size, np.uint8), where, 0))
+
+    @property
+    def is_blank(self) -> bool:
+        """Whether nothing has been marked, loaded or limited."""
+        return not any(image.any() for image in (self.scribbles, self.mask, self.protected, self.unsearched))
+
     def rub_out(self, where: Any) -> None:
-        """Take back both scribbles and corrections."""
+        """Take back scribbles, corrections and protection."""
         self._edit(
             self.settings,
+            protected=_painted(self.protected, where, 0),
             scribbles=_painted(self.scribbles, where, 0),
             corrections=_painted(self.corrections, where, 0),
         )
@@ -122,11 +142,12 @@ class Marking:
         self._edit(replace(self.settings, use_prediction=True), scribbles=scribbles.astype(np.uint8))
 
     def load_mask(self, mask: ArrayLike) -> None:
-        """Make the mask exactly this. The scribbles stay, and the next one brings the detector back in."""
+        """Make the mask exactly this, but for what is protected. The next scribble brings the detector back in."""
         mask = of_size(mask, self.size) != 0
         agrees = self.corrections == np.where(mask, ADDED, ERASED)
         settings = replace(self.settings, grow=0, smallest_spot=0, use_prediction=False)
-        self._edit(settings, loaded=mask.astype(np.uint8), corrections=self.corrections * agrees)
+        everywhere = np.zeros(self.size, np.uint8)
+        self._edit(settings, loaded=mask.astype(np.uint8), corrections=self.corrections * agrees, unsearched=everywhere)
 
     def set_prediction(self, prediction: ArrayLike, *, complete: bool = True) -> None:
         """Take the detector's answer to the present scribbles. One for a part of the scan is not `complete`."""
@@ -156,7 +177,7 @@ class Marking:
     @classmethod
     def from_state(cls, images: Mapping[str, np.ndarray], values: Mapping[str, Any]) -> Self:
         marking = cls(images["scribbles"].shape)
-        for name in IMAGES:
+        for name in (name for name in IMAGES if name in images or name not in LIMITS):
             setattr(marking, name, _frozen(of_size(images[name], marking.size, f"{name} image").astype(np.uint8)))
         if why_too_few(marking.scribbles):
             marking.inherited = marking.prediction
@@ -166,6 +187,10 @@ class Marking:
         return marking
 
     def _edit(self, settings: MaskSettings, *, merge: bool = False, **images: np.ndarray) -> None:
+        if (protected := images.get("protected", self.protected)).any():
+            for name in ("scribbles", "corrections"):
+                if name in images or "protected" in images:
+                    images[name] = images.get(name, getattr(self, name)) * (protected == 0)
         pixels = {}
         for name, image in images.items():
             at = np.flatnonzero(image != getattr(self, name))
@@ -192,11 +217,12 @@ class Marking:
             image.flat[at] = values
             setattr(self, name, _frozen(image))
         self.outdated |= "scribbles" in edit.pixels or edit.settings.method != self.settings.method
+        self.outdated |= "protected" in edit.pixels and bool(self.scribbles.any())
         self.settings = edit.settings
         return back
 
     def _refresh(self) -> None:
-        settings, kept = self.settings, self.corrections != ERASED
+        settings, kept = self.settings, (self.corrections != ERASED) & ((self.protected | self.unsearched) == 0)
         found = self.loaded != 0
         if settings.use_prediction:
             found |= self.prediction > int(settings.threshold)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..cube import Cube, refuse_plain_array
+from ..cube import Cube, of_size, refuse_plain_array
 from ..errors import MoldRestoreError
 from ..progress import SILENT, Progress
 from ..tiling import THREADS, Window, in_parallel, tiles
@@ -25,6 +25,8 @@ def detect(
     sensitivity: int = MaskSettings.sensitivity,
     grow: int = MaskSettings.grow,
     smallest_spot: int = MaskSettings.smallest_spot,
+    protected: ArrayLike | None = None,
+    within: ArrayLike | None = None,
     progress: Progress = SILENT,
 ) -> np.ndarray:
     """Find the mold from a few marks.
@@ -43,6 +45,10 @@ def detect(
         Pixels by which to widen every spot, from -20 to 20.
     smallest_spot : int
         The area, in pixels, below which a spot is left out.
+    protected : (rows, columns) array_like, optional
+        Non-zero on what must be neither in the mask nor learned from.
+    within : (rows, columns) array_like, optional
+        Non-zero in the area to search. Marks outside it are still learned from.
     progress : Progress
         Follows the job, and can cancel it.
 
@@ -67,7 +73,13 @@ def detect(
     marking = Marking(cube.size)
     marking.load_scribbles(scribbles)
     marking.adjust(method=method, sensitivity=sensitivity, grow=grow, smallest_spot=smallest_spot)
-    marking.set_prediction(Detector(cube).predict(marking.scribbles, method, progress=progress))
+    if protected is not None:
+        marking.protect(of_size(protected, cube.size, "protected area") != 0)
+    if within is not None:
+        marking.search_within(of_size(within, cube.size, "area to search") != 0)
+    marking.set_prediction(
+        Detector(cube.without(marking.protected)).predict(marking.scribbles, method, progress=progress)
+    )
     return marking.mask.copy()
 
 

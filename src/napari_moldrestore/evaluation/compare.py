@@ -135,16 +135,17 @@ def comparing(
     truth: Cube | None = None,
     avoid: np.ndarray | None = None,
     pigments: PigmentSplit | None = None,
+    protected: np.ndarray | None = None,
     split_nm: float = CommonSettings.split_nm,
     progress: Progress = SILENT,
 ) -> Iterator[Comparison]:
     """The comparison so far, after each method. One that fails gets a row that says why.
 
     `avoid` is real mold on a scan with simulated mold: it is restored along with the mask, lest a method learn from
-    it, but it is not measured.
+    it, but it is not measured. What is `protected` is neither restored nor learned from.
     """
     trials = trials_named(methods)
-    mask = checked_mask(cube, mask)
+    mask = checked_mask(cube, mask, protected)
     avoid = None if avoid is None else of_size(avoid, cube.size) != 0
     hidden = mask if avoid is None else checked_mask(cube, mask | avoid)
     spots = _spots(cube, mask)
@@ -170,7 +171,7 @@ def comparing(
     for done, trial in enumerate(trials):
         stage = _labelled(progress.part((done + 0.2) * share, (done + 1.2) * share), trial.label)
         try:
-            entry = measured(*_run(trial, cube, hidden, split_nm, stage.part(0, 0.8)), stage.part(0.8, 1))
+            entry = measured(*_run(trial, cube, hidden, protected, split_nm, stage.part(0, 0.8)), stage.part(0.8, 1))
         except Cancelled:
             raise
         except MoldRestoreError as error:
@@ -185,14 +186,18 @@ def small_picture(cube: Cube) -> np.ndarray:
     return render(cube, thinned(cube.size, PICTURE_WIDTH))
 
 
-def _run(trial: Trial, cube: Cube, mask: np.ndarray, split_nm: float, progress: Progress) -> tuple[Entry, Cube]:
+def _run(
+    trial: Trial, cube: Cube, mask: np.ndarray, protected: np.ndarray | None, split_nm: float, progress: Progress
+) -> tuple[Entry, Cube]:
     settings: dict[str, Any] = {"split_nm": split_nm, **trial.settings}
     started = time.perf_counter()
     if not trial.whole_image:
-        result = restore(cube, mask, trial.method, progress=progress, **settings)
+        result = restore(cube, mask, trial.method, protected=protected, progress=progress, **settings)
         return Entry(trial.label, "", time.perf_counter() - started, result.notes, restoration=result), result.after
     if np.prod(cube.shape) > MOST_WHOLE_VALUES:
         raise MoldRestoreError(f"{cube.name} is too large to be transformed as a whole. Work on a detail.")
+    if protected is not None and protected.any():
+        raise MoldRestoreError("It changes the whole image, and some of that is protected.")
     module = METHODS[trial.method].module
     checked = make_settings(module.Settings, settings)
     decomposition = module.decompose(cube, mask, progress.part(0, 0.4))

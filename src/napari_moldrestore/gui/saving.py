@@ -77,7 +77,7 @@ class Saving:
         self._work, self._autosave = work, Autosave(work, self._failed, recovered, merged)
         self._autosave.edits = carried  # Those on a detail, which are not yet saved as part of the whole.
         self.saved_at = self._given_up = None
-        if not (recovered or move or work.marking.scribbles.any() or work.marking.mask.any()):
+        if not (recovered or move) and work.marking.is_blank:
             self.look_for_earlier()
 
     def save_as(self) -> None:

@@ -21,6 +21,7 @@ from ..project.storage.autosave import Autosaved
 from ..project.work import Work, WorkSignals
 from .canvas.comparison import Comparison
 from .canvas.layers import Layers
+from .canvas.outlines import Outlines
 from .canvas.pictures import Pictures
 from .canvas.placement import Placement
 from .canvas.workarounds import patch_canvas
@@ -123,6 +124,7 @@ class Session(QObject):
         self.layers = Layers(viewer, self.jobs.gui_queue)
         self.pictures = Pictures(viewer, self.layers, self.jobs)
         self.comparison = Comparison(viewer, self.canvas, self.layers, self.jobs, self.pictures)
+        self.outlines = Outlines(viewer, self.canvas)
         self.placement = Placement(viewer, self.jobs.gui_queue, self._is_in_use, self.say)
         self.jobs.failed.connect(self.report)
         self.jobs.switched.connect(self._job_switched)
@@ -193,6 +195,8 @@ class Session(QObject):
             self.layers.close()
             self.placement.close()
             self.comparison.curtain.deleteLater()
+            self.outlines.draw()
+            self.outlines.deleteLater()
 
     def eventFilter(self, watched: Any, event: Any) -> bool:
         if event.type() == QEvent.Type.Close and _sessions.get(self.viewer) is self and not self.saving.may_leave():

@@ -6,6 +6,7 @@ import numpy as np
 
 from ..cube import Cube
 from ..detection.marking import Marking
+from ..restoration.by_hand.retouch import Retouch
 from ..spectra.regions import Region
 from .parts import Pigments
 from .work import Work
@@ -17,6 +18,8 @@ def to_detail(whole: Work, cube: Cube, corner: tuple[int, int]) -> Work:
     images, values = whole.marking.state()
     detail = _like(whole, cube, Marking.from_state({name: image[window] for name, image in images.items()}, values))
     detail.regions = tuple(_moved(region, corner, -1) for region in whole.regions if _within(region, window))
+    parts = (retouch.cut(window)[0] for retouch in whole.retouches)
+    detail.retouches = tuple(part.moved(-corner[0], -corner[1]) for part in parts if part)
     if whole.pigments:
         detail.pigments = Pigments(whole.pigments.labels[window].copy(), whole.pigments.names)
     if whole.shapes is not None:
@@ -35,13 +38,14 @@ def to_whole(detail: Work, whole: Work, corner: tuple[int, int]) -> Work:
 
     (earlier, earlier_values), (parts, values) = whole.marking.state(), detail.marking.state()
     images = {name: pasted(earlier[name], part) for name, part in parts.items()}
-    outdated = not np.array_equal(images["scribbles"], earlier["scribbles"])
+    outdated = not all(np.array_equal(images[name], earlier[name]) for name in ("scribbles", "protected"))
     if not outdated and earlier["prediction"].any():  # The detail's may have been learned from its own few marks.
         images["prediction"] = earlier["prediction"]
     outdated |= earlier_values["outdated"] or detail.marking.settings.method != whole.marking.settings.method
     merged = _like(detail, whole.cube, Marking.from_state(images, {**values, "outdated": outdated}))
     outside = (region for region in whole.regions if not _within(region, window))
     merged.regions = (*outside, *(_moved(region, corner, 1) for region in detail.regions))
+    merged.retouches = _merged(whole.retouches, [each.moved(*corner) for each in detail.retouches], window)
     merged.truth, merged.pigments = whole.truth, whole.pigments
     if detail.pigments:
         labels = whole.pigments.labels if whole.pigments else None
@@ -50,6 +54,19 @@ def to_whole(detail: Work, whole: Work, corner: tuple[int, int]) -> Work:
     merged.restoration = whole.restoration
     merged.self_check = whole.self_check
     return merged
+
+
+def _merged(earlier: tuple[Retouch, ...], later: list[Retouch], window: tuple[slice, slice]) -> tuple[Retouch, ...]:
+    """One that the detail still has stays whole. Of one that was undone there, the part outside stays."""
+    kept = []
+    for retouch in earlier:
+        inside, outside = retouch.cut(window)
+        if later and inside == later[0]:
+            kept.append(retouch)
+            del later[0]
+        elif outside:
+            kept.append(outside)
+    return (*kept, *later)
 
 
 def _like(model: Work, cube: Cube, marking: Marking) -> Work:

@@ -9,6 +9,7 @@ import numpy as np
 from ..cube import Cube, of_size
 from ..detection.marking import Marking
 from ..errors import MoldRestoreError
+from ..restoration.by_hand.applying import checked_retouches
 from ..restoration.method import CommonSettings
 from ..restoration.registry import method_named
 from ..restoration.result import Restoration
@@ -113,6 +114,7 @@ _CHECKS: dict[str, Callable[[Any, Any], Any]] = {
     "pigments": _pigments,
     "shapes": lambda value, size: _labels(value, size, "map of shapes"),
     "record": lambda value, size: _plain(Record, value),
+    "retouches": checked_retouches,
     "restoration": lambda value, size: _of_this_scan(value, _a(Restoration, value).mask.shape, size),
     "self_check": _self_check,
     "truth": _truth,

@@ -13,9 +13,12 @@ from psygnal import Signal
 
 from ..cube import Cube
 from ..detection.marking import Marking
+from ..progress import SILENT, Progress
+from ..restoration.by_hand.retouch import Retouch
 from ..restoration.method import CommonSettings
 from ..restoration.registry import DEFAULT_METHOD
 from ..restoration.result import Restoration
+from ..restoration.run import restore
 from .parts import Pigments, checked
 from .record import Record
 
@@ -23,6 +26,8 @@ if TYPE_CHECKING:
     from ..evaluation.self_check import SelfCheck
     from ..evaluation.simulate import Simulation
     from ..spectra.regions import Region
+
+RETOUCHES_CHANGED = "The retouches have changed since this result was made."
 
 
 class WorkSignals:
@@ -39,6 +44,7 @@ class WorkSignals:
     pigments = Signal()
     shapes = Signal()
     record = Signal()
+    retouches = Signal()
     restoration = Signal()
     self_check = Signal()
     anything = Signal(str)
@@ -73,7 +79,7 @@ class Work:
     >>> work = mr.Work(sample.moldy)
     >>> work.marking.load_mask(sample.mask)
     >>> work.method, work.split_nm = "telea", 780
-    >>> work.restoration = mr.restore(work.cube, work.marking.mask, work.method, **work.chosen_settings)
+    >>> result = work.restore()
     >>> work.change_settings("telea", radius=5)
     >>> work.stale
     'The settings have changed since this result was made.'
@@ -90,6 +96,8 @@ class Work:
     shapes: np.ndarray | None = None
     """(rows, columns) uint8: 1 where the user drew shapes for simulated mold."""
     record: Record = Record()
+    retouches: tuple[Retouch, ...] = ()
+    """The spots on which the method is overruled by hand. They outlast any restoration."""
     restoration: Restoration | None = None
     self_check: SelfCheck | None = None
     """The check of the present restoration. A new restoration clears it."""
@@ -120,8 +128,22 @@ class Work:
 
     @property
     def chosen_settings(self) -> dict[str, Any]:
-        """The keywords for `restore(work.cube, work.marking.mask, work.method, **work.chosen_settings)`."""
+        """The chosen method's settings, as keywords for `restore`."""
         return {**self.settings.get(self.method, {}), "split_nm": self.split_nm}
+
+    def restore(self, *, progress: Progress = SILENT) -> Restoration:
+        """Restore with the mask, the protection, the retouches and the settings as they stand, and keep the result."""
+        marking = self.marking
+        self.restoration = result = restore(
+            self.cube,
+            marking.mask,
+            self.method,
+            protected=marking.protected,
+            retouches=self.retouches,
+            progress=progress,
+            **self.chosen_settings,
+        )
+        return result
 
     def change_settings(self, method: str, **values: Any) -> None:
         """Set some of a method's own settings, and keep its others."""
@@ -137,13 +159,16 @@ class Work:
             return "The scan's calibration has changed since this result was made."
         if not np.array_equal(result.mask, self.marking.mask):
             return "The mask has changed since this result was made."
+        protected = self.marking.protected
+        if protected.any() if result.protected is None else not np.array_equal(result.protected, protected):
+            return "What is protected has changed since this result was made."
         if result.method != self.method:
             return "Another method has been chosen since this result was made."
         wanted = asdict(type(result.settings)()) | self.chosen_settings
         # JSON turns tuples into lists, which is no change.
         if not all(np.array_equal(value, wanted[name]) for name, value in asdict(result.settings).items()):
             return "The settings have changed since this result was made."
-        return None
+        return RETOUCHES_CHANGED if result.retouches != self.retouches else None
 
     @property
     def why_not_current(self) -> str | None:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..cube import Cube
+from .by_hand.retouch import Retouch
 from .method import CommonSettings, Filler
 
 
@@ -28,6 +29,10 @@ class Restoration:
         True where nothing clean resembles the pixel.
     notes : tuple of str
         What the method found or chose.
+    protected : (rows, columns) ndarray of bool or None
+        What was neither restored nor learned from.
+    retouches : tuple of Retouch
+        The spots on which the method was overruled by hand.
 
     Examples
     --------
@@ -51,6 +56,10 @@ class Restoration:
     notes: tuple[str, ...] = ()
     filler: Filler | None = None
     """The fitted method. A result read from disk has none."""
+    protected: np.ndarray | None = None
+    retouches: tuple[Retouch, ...] = ()
+    automatic: "Restoration | None" = None
+    """The method's own result, under the retouches."""
     draft: bool = False
     """True after `follow_mask`. A draft rests on an earlier mask's fit, so no recipe reproduces it."""
     kinds: np.ndarray | None = None

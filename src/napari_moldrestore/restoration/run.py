@@ -6,13 +6,14 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..cube import Cube, of_size
+from ..cube import Cube, of_size, refuse_plain_array
 from ..detection.spots import label_spots
 from ..errors import MoldRestoreError
 from ..formats.scratch import blank_changes
 from ..progress import SILENT, Progress
 from ..settings import make_settings
 from ..tiling import Window, grown, in_parallel, tiles
+from .by_hand.applying import checked_retouches, retouched
 from .method import CommonSettings, Patch
 from .neural.network import why_no_networks
 from .registry import DEFAULT_METHOD, Method, method_named
@@ -24,7 +25,14 @@ MAPS = ("uncertainty", "unmatched", "kinds", "amounts")
 
 
 def restore(
-    cube: Cube, mask: ArrayLike, method: str = DEFAULT_METHOD, *, progress: Progress = SILENT, **settings: Any
+    cube: Cube,
+    mask: ArrayLike,
+    method: str = DEFAULT_METHOD,
+    *,
+    protected: ArrayLike | None = None,
+    retouches: Any = (),
+    progress: Progress = SILENT,
+    **settings: Any,
 ) -> Restoration:
     """Predict the paint under a mask. Pixels outside it stay bit-identical.
 
@@ -36,6 +44,10 @@ def restore(
         Non-zero on mold. It must be neither empty nor full.
     method : str
         "see-through", "autoencoder", "cnn3d", "unet", "telea", "criminisi", "inverse-pca" or "inverse-mnf".
+    protected : (rows, columns) array_like, optional
+        Non-zero on what must stay as measured, and must not be learned from. It is taken out of the mask.
+    retouches : iterable of Retouch
+        Spots on which the method is overruled, from `retouch_spot`.
     progress : Progress
         Follows the job, and can cancel it.
     **settings
@@ -56,32 +68,48 @@ def restore(
     >>> np.array_equal(before[~sample.mask], after[~sample.mask])
     True
     """
-    blank = learn(cube, mask, method, progress=progress.part(0, 0.6), **settings)
-    return fill(blank, mask, progress.part(0.6, 1))
+    refuse_plain_array(cube)
+    retouches = checked_retouches(retouches, cube.size)
+    blank = learn(cube, mask, method, protected=protected, progress=progress.part(0, 0.6), **settings)
+    return retouched(fill(blank, mask, progress.part(0.6, 0.98)), retouches, progress=progress.part(0.98, 1))
 
 
-def learn(cube: Cube, mask: ArrayLike, method: str, *, progress: Progress = SILENT, **settings: Any) -> Restoration:
+def learn(
+    cube: Cube,
+    mask: ArrayLike,
+    method: str,
+    *,
+    protected: ArrayLike | None = None,
+    progress: Progress = SILENT,
+    **settings: Any,
+) -> Restoration:
     """The first half of `restore`: the fitted method, in a result that has no pixel restored yet."""
     chosen = method_named(method)
     checked = make_settings(chosen.module.Settings, settings)
-    mask = checked_mask(cube, mask)
+    mask = checked_mask(cube, mask, protected)
     if reason := why_unusable(chosen, cube, checked.split_nm):
         raise MoldRestoreError(reason)
-    filler = chosen.module.fit(cube, mask, checked, progress)
-    return Restoration(cube, cube, np.zeros_like(mask), method, checked, notes=filler.notes, filler=filler)
+    evidence = cube.without(protected)
+    filler = chosen.module.fit(evidence, mask, checked, progress)
+    return Restoration(
+        cube, cube, np.zeros_like(mask), method, checked, notes=filler.notes, filler=filler, protected=evidence.withheld
+    )
 
 
 def fill(blank: Restoration, mask: ArrayLike, progress: Progress = SILENT) -> Restoration:
     """The second half, for the mask that was learned from."""
     assert blank.filler is not None
     windows = tiles(blank.mask.shape, blank.filler.tile, blank.filler.tile)
-    return _filled(blank, checked_mask(blank.before, mask), windows, progress)
+    return _filled(blank, checked_mask(blank.before, mask, blank.protected), windows, progress)
 
 
 def follow_mask(result: Restoration, mask: ArrayLike, *, progress: Progress = SILENT) -> Restoration:
     """A quick draft for a corrected mask: only what the correction touches is restored again."""
     if result.filler is None or result.filler.reach is None:
         raise MoldRestoreError("This result cannot follow the mask. Restore again.")
+    if result.automatic is not None:
+        draft = follow_mask(result.automatic, mask, progress=progress.part(0, 0.9))
+        return retouched(draft, result.retouches, progress=progress.part(0.9, 1))
     mask = checked_mask(result.before, mask)
     changed, reach = mask != result.mask, result.filler.reach
     windows = []
@@ -99,11 +127,17 @@ def follow_mask(result: Restoration, mask: ArrayLike, *, progress: Progress = SI
     return replace(_filled(result, mask, windows, progress), draft=True) if windows else result
 
 
-def checked_mask(cube: Cube, mask: ArrayLike) -> np.ndarray:
+def checked_mask(cube: Cube, mask: ArrayLike, protected: ArrayLike | None = None) -> np.ndarray:
     """A boolean copy of a mask that can be restored."""
     mask = of_size(mask, cube.size) != 0
     if not mask.any():
         raise MoldRestoreError("The mask is empty, so there is nothing to restore. Mark some damage first.")
+    if protected is not None and (kept := of_size(protected, cube.size, "protected area") != 0).any():
+        mask &= ~kept
+        if not mask.any():
+            raise MoldRestoreError("All of the mask is protected, so there is nothing to restore.")
+        if (mask | kept).all():
+            raise MoldRestoreError("All that is not in the mask is protected. Leave some clean paint to learn from.")
     if mask.all():
         raise MoldRestoreError("The mask covers the whole scan. Leave some clean paint to learn from.")
     return mask

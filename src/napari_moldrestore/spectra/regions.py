@@ -65,6 +65,10 @@ class Region:
         rows, columns = np.nonzero(np.ones(high - low, bool) if self.is_point else _inside(corners - low, high - low))
         return rows + low[0], columns + low[1]
 
+    def picture(self, size: tuple[int, int]) -> np.ndarray:
+        """The inside of its outline, as a boolean picture of this size."""
+        return _inside(np.array(self.outline), np.array(size)).view(bool)
+
 
 def _inside(corners: np.ndarray, shape: np.ndarray) -> np.ndarray:
     import cv2  # Saved work and the commands need only the dataclass.

@@ -90,7 +90,7 @@ def test_corrections_survive_retraining_and_the_slider_and_share_one_undo(user, 
     user.click("More")
     user.click("Paint the mask")
     user.stroke((6, 50))
-    user.click("Trim the mask")
+    user.click("Protect")
     user.stroke((32, 48))
     user.click("Clean")
     user.stroke((4, 40), (10, 36))
@@ -238,7 +238,7 @@ def test_shortcuts_work(user, step, marking, stains):
     marking.load_mask(stains)
     assert user.session.layers.get("mask").colormap.map(1)[3] > 0
     press(user, Qt.Key.Key_E, SHIFT)
-    assert step.tools.in_hand == "Trim the mask"
+    assert step.tools.in_hand == "Protect"
     press(user, Qt.Key.Key_O, SHIFT)
     assert user.session.layers.get("mask").colormap.map(1)[3] == 0
 
@@ -251,3 +251,41 @@ def test_a_mask_that_is_inside_out_is_asked_about(user, marking, stains, tmp_pat
     assert not marking.mask.any()
     user.click("Load mask…")
     assert np.array_equal(marking.mask, stains)
+
+
+AROUND_THE_SECOND = (22, 38), (22, 58), (42, 58), (42, 38)
+
+
+def test_protect_is_a_brush_and_a_lasso(user, step, marking):
+    mark_examples(user)
+    user.click("Protect")
+    user.stroke((19, 12), (19, 20))
+    assert marking.protected[19, 12:21].all() and not marking.mask[19, 12:21].any() and marking.mask[32, 48]
+    user.click("Lasso")
+    centre = user.viewer.scene.camera.center
+    user.stroke(*AROUND_THE_SECOND)
+    assert marking.protected[23:42, 39:58].all() and not marking.mask[:, 32:].any() and not marking.outdated
+    assert user.viewer.scene.camera.center == centre and not user.session.outlines.isVisible()
+    assert np.array_equal(marking.mask, detect(step.work.cube, marking.scribbles, protected=marking.protected))
+    user.stroke((5, 5))
+    assert "go around an area" in user.session.message
+
+    user.click("Lasso")
+    user.click("Damage")
+    user.stroke((32, 48))
+    assert not marking.scribbles[32, 48] and "Unmark it first" in user.session.message
+    user.click("Undo")
+    assert marking.mask[32, 48]
+    user.click(user.step("Restore").start)
+    assert np.array_equal(step.work.restoration.protected, marking.protected) and not step.work.stale
+
+
+def test_a_lasso_limits_the_search(user, step, marking):
+    mark_examples(user)
+    found = marking.mask
+    user.click("Search area")
+    user.stroke(*AROUND_THE_SECOND)
+    assert marking.mask[32, 48] and not marking.mask[14, 16] and user.session.layers.get("unsearched").data[14, 16]
+    user.click("Search everywhere")
+    assert np.array_equal(marking.mask, found) and user.session.layers.get("unsearched") is None
+    assert not step.everywhere.isVisible()

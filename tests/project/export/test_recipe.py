@@ -203,7 +203,7 @@ def test_scans_that_are_not_a_whole_file_replay_too(kind, sample, scan, tmp_path
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        (lambda values: values.update(version=2), "newer version"),
+        (lambda values: values.update(version=99), "newer version"),
         (lambda values: values.update(format="other"), "another kind of file"),
         (lambda values: values.pop("mask_png"), "mask_png"),
         (lambda values: values.update(mask_png="AAAA"), "cannot be read as a recipe"),

@@ -178,7 +178,7 @@ def test_an_interrupted_save_keeps_the_earlier_file(work, saved):
 @pytest.mark.parametrize(
     ("fields", "message"),
     [
-        ({"version": 2, "scan": "something new"}, "newer version"),
+        ({"version": 99, "scan": "something new"}, "newer version"),
         ({"size": [3, 3]}, "3 x 3"),
     ],
 )

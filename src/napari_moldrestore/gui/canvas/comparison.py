@@ -2,6 +2,7 @@
 
 from typing import Any, Literal
 
+import numpy as np
 from napari import Viewer
 from psygnal import Signal
 from qtpy.QtCore import QTimer
@@ -93,6 +94,12 @@ class Comparison:
         if earlier and earlier.before is result.before and (last := self._picture(painter, earlier.after)):
             follows = reach and result.filler is earlier.filler
             changed = touched(result.mask != earlier.mask, reach) if follows else touched(result.mask | earlier.mask)
+            if result.retouches or earlier.retouches:
+                by_hand = np.zeros(result.mask.shape, bool)
+                for each in (*result.retouches, *earlier.retouches):
+                    by_hand[each.window] = True
+                changed = changed if (result.automatic or result) is not (earlier.automatic or earlier) else []
+                changed += touched(by_hand)
             painter.retouch(last, result.after, changed)
         elif (measured := self._picture(self._pictures.painter, result.before)) and not measured.unfinished:
             painter.retouch(measured, result.after, touched(result.mask))

@@ -37,6 +37,13 @@ def visible_part(viewer: Viewer, size: tuple[int, int]) -> Window:
     return slice(low[0], high[0] + 1), slice(low[1], high[1] + 1)
 
 
+def look_at(viewer: Viewer, pixel: ArrayLike, span: ArrayLike, panes: int = 1) -> None:
+    """Put a (row, column) in the middle of each view, with at least this many rows and columns around it in sight."""
+    camera, axes = viewer.scene.camera, _axes(viewer)
+    camera.center = tuple(np.asarray(pixel, float)[axes])
+    camera.zoom = float(np.min(np.divide(viewer.canvas.size, (1, panes)) / np.broadcast_to(span, 2)[axes]))
+
+
 def view_events(viewer: Viewer) -> tuple[Any, ...]:
     return viewer.scene.camera.events, viewer.canvas.events.size, viewer.dims.events.order
 

@@ -49,6 +49,9 @@ class Job(Enum):
     # Compare
     MAPPING = "Drawing the map"
     FINDING_EVIDENCE = "Finding the evidence"
+    OUTLINING = "Outlining the spot"
+    RETOUCHING = "Retouching"
+    REVIEWING = "Looking over the result"
 
     # The window that compares methods
     GROWING_MOLD = "Growing mold"

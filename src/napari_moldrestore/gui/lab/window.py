@@ -108,7 +108,7 @@ class Lab(QWidget):
 
     def _present(self) -> tuple[Any, ...]:
         work = self.mold.work
-        return work.cube, work.marking.mask, work.pigments, work.settings, work.split_nm
+        return work.cube, work.marking.mask, work.marking.protected, work.pigments, work.settings, work.split_nm
 
     def _leave(self) -> None:
         self.brush.put_down()
@@ -138,6 +138,8 @@ class Lab(QWidget):
         make_scene, trials, inputs = self.mold.scene(), self.methods.trials, self._present()
         painted, split_nm = self.mold.work.pigments, self.mold.work.split_nm
 
+        protected = self.mold.work.marking.protected
+
         def run(progress: Progress) -> Iterator[tuple[str, Comparison]]:
             from ...evaluation.compare import comparing  # Slow to import.
             from ...evaluation.pigments import PigmentSplit
@@ -148,7 +150,7 @@ class Lab(QWidget):
             )
             for comparison in comparing(
                 scene.cube, scene.mask, trials, truth=scene.truth, avoid=scene.avoid, pigments=pigments,
-                split_nm=split_nm, progress=progress.part(0.02, 1),
+                protected=protected, split_nm=split_nm, progress=progress.part(0.02, 1),
             ):  # fmt: skip
                 done = len(comparison.entries) - 1
                 yield f"Compared on {scene.title}, below {split_nm:g} nm: {done} of {len(trials)} methods.", comparison

@@ -94,15 +94,15 @@ def restore_one(item: Item, plan: Plan, progress: Progress = SILENT) -> Outcome:
     started = time.monotonic()
     assumed: list[str] = []
     try:
-        cube, mask, method, settings, context = _prepared(item, plan, assumed.append, progress.part(0, 0.1))
+        cube, mask, method, settings, by_hand, context = _prepared(item, plan, assumed.append, progress.part(0, 0.1))
         assumed += cube.notes
         out = Outputs(
             plan.folder / f"{item.name}{RESTORED}{usual_suffix(cube)}", inputs=[item.mask] if item.mask else []
         )
         percent = round(100 * float(mask.mean()), 2)
-        if not plan.again and _is_done(out, cube, mask, method, settings):
+        if not plan.again and _is_done(out, cube, mask, method, settings, by_hand):
             return Outcome(item, "skipped", out.header.name, percent, assumed=tuple(assumed))
-        restore_to_file(cube, mask, out, method, settings, context=context, progress=progress.part(0.1, 1))
+        restore_to_file(cube, mask, out, method, settings, **by_hand, context=context, progress=progress.part(0.1, 1))
     except Cancelled:
         raise
     except MoldRestoreError as error:
@@ -114,19 +114,20 @@ def restore_one(item: Item, plan: Plan, progress: Progress = SILENT) -> Outcome:
 
 def _prepared(
     item: Item, plan: Plan, warn: Callable[[str], object], progress: Progress
-) -> tuple[Cube, np.ndarray, str, dict[str, Any], Context]:
+) -> tuple[Cube, np.ndarray, str, dict[str, Any], dict[str, Any], Context]:
     if is_saved_work(item.path):
         work = load_handwork(item.path, warn=warn, progress=progress)
         _refuse_raw(item.path, work.cube)
         work.method = plan.method or work.method
         context = Context(work.record, work.regions, to_text(mask_origin(work.marking)))
-        return work.cube, work.marking.mask, work.method, {**work.chosen_settings, **plan.settings}, context
+        by_hand = {"protected": work.marking.protected, "retouches": work.retouches}
+        return work.cube, work.marking.mask, work.method, {**work.chosen_settings, **plan.settings}, by_hand, context
     opening = {"infrared": item.infrared, **plan.opening}
     cube = open_cube(item.path, progress=progress, **opening)
     if item.mask is None:
         raise MoldRestoreError(f"No mask or saved work was found. Put {item.name}.mask.png beside it, or use --masks.")
     mask = read_mask(item.mask, cube, mold_is=plan.mold_is)
-    return cube, mask, plan.method or DEFAULT_METHOD, dict(plan.settings), Context()
+    return cube, mask, plan.method or DEFAULT_METHOD, dict(plan.settings), {}, Context()
 
 
 def _refuse_raw(work: Path, cube: Cube) -> None:
@@ -135,8 +136,10 @@ def _refuse_raw(work: Path, cube: Cube) -> None:
         raise MoldRestoreError(f"{cube.notes[-1]} Mend the reference, or open the work and save it as it is.")
 
 
-def _is_done(out: Outputs, cube: Cube, mask: np.ndarray, method: str, settings: Mapping[str, Any]) -> bool:
-    """Whether a whole output is there, made from this very scan, mask and settings."""
+def _is_done(
+    out: Outputs, cube: Cube, mask: np.ndarray, method: str, settings: Mapping[str, Any], by_hand: Mapping[str, Any]
+) -> bool:
+    """Whether a whole output is there, made from this very scan, mask, settings and handwork."""
     try:
         recipe = read_recipe(out.recipe)
     except MoldRestoreError:
@@ -150,11 +153,14 @@ def _is_done(out: Outputs, cube: Cube, mask: np.ndarray, method: str, settings: 
     kind, sent = method_named(method).module.Settings, link_to(cube, out.recipe.parent, Checksums(()), to_send=True)
     try:
         with reading(out.recipe, WHAT):
+            protected = from_text(recipe.protected_png, cube.size, bool) if recipe.protected_png else False
             return (
                 recipe.method == method
                 and asdict(make_settings(kind, recipe.settings)) == asdict(make_settings(kind, settings))
                 and (cube.source is None or recipe.source.options in (cube.source.options, sent.options))
                 and np.array_equal(from_text(recipe.mask_png, cube.size, bool), mask)
+                and bool(np.all(protected == by_hand.get("protected", False)))
+                and recipe.retouches == by_hand.get("retouches", ())
                 and is_output_of(open_cube(out.header), cube)
             )
     except MoldRestoreError:

@@ -15,7 +15,7 @@ from ...spectra.survey import Survey, survey
 from ...tiling import serial_blas
 from ..storage.checksums import is_sample
 from ..storage.documents import from_text
-from .mask_origin import LOADED, counts
+from .mask_origin import LOADED, counts, with_last_word
 from .recipe import Recipe
 
 COLORMAP = LinearSegmentedColormap.from_list("colour difference", RAMP)
@@ -62,7 +62,8 @@ class Dossier:
         """The mask in the colours of its origins, on a pale grey print of the painting."""
         picture = self._ground(0.45, 140)
         for kind in counts(self.origin):
-            picture[self.origin == kind.code] = _bytes(kind.colour)
+            where = self.origin == kind.code
+            picture[where] = kind.opacity * _bytes(kind.colour) + (1 - kind.opacity) * picture[where]
         return picture
 
     def map_picture(self, found: Map) -> np.ndarray:
@@ -91,7 +92,7 @@ def gather(result: Restoration, recipe: Recipe, *, progress: Progress = SILENT) 
     uncertainty = None if result.uncertainty is None else uncertainty_map(result, progress.part(0.8, 0.9))
     progress.update(0.9, "Measuring spectra")
     spectra = survey(result.before, result.mask, result.after, context.regions)
-    return Dossier(result, recipe, before, after, origin, difference, uncertainty, spectra)
+    return Dossier(result, recipe, before, after, with_last_word(origin, result), difference, uncertainty, spectra)
 
 
 def to_8_bit(picture: np.ndarray) -> np.ndarray:

@@ -47,7 +47,7 @@ def export(work: Work, folder: Path | str, *, progress: Progress = SILENT) -> Re
     >>> sample = mr.make_sample(size=64, bands=25)
     >>> work = mr.Work(sample.moldy)
     >>> work.marking.load_mask(sample.mask)
-    >>> work.restoration = mr.restore(work.cube, work.marking.mask, work.method, **work.chosen_settings)
+    >>> result = work.restore()
     >>> exported = mr.export(work, "plum")
     >>> Path("plum/restored.recipe.json").exists()
     True

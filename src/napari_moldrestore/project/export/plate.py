@@ -48,7 +48,13 @@ def draw_plate(dossier: Dossier) -> Figure:
     key = [Patch(color=kind.colour, label=kind.title) for kind in counts(dossier.origin)]
     caption = f"Method: {METHODS[dossier.result.method].title}. {dossier.rendering}"
     figure.legend(
-        handles=key, loc="outside lower center", ncols=4, frameon=False, fontsize=7, title=caption, title_fontsize=7
+        handles=key,
+        loc="outside lower center",
+        ncols=4 if len(key) <= 4 else 3,
+        frameon=False,
+        fontsize=7,
+        title=caption,
+        title_fontsize=7,
     )
     return figure
 

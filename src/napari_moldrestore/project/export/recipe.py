@@ -4,7 +4,7 @@ import base64
 import hashlib
 import platform
 import sys
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field
 from importlib.metadata import PackageNotFoundError, version
@@ -21,6 +21,7 @@ from ...formats.photographs.writing import write_photograph
 from ...formats.writing.atomic import together
 from ...formats.writing.guard import is_input
 from ...progress import SILENT, Progress
+from ...restoration.by_hand.retouch import Retouch
 from ...restoration.registry import DEFAULT_METHOD, method_named
 from ...restoration.result import Restoration
 from ...restoration.run import restore
@@ -68,6 +69,8 @@ class Recipe:
     assumed: tuple[str, ...] = ()
     """What was assumed about the scan when it was opened."""
     kinds_png: str | None = None
+    protected_png: str | None = None
+    retouches: tuple[Retouch, ...] = ()
 
 
 def read_recipe(path: Path) -> Recipe:
@@ -91,6 +94,8 @@ def restore_to_file(
     method: str = DEFAULT_METHOD,
     settings: Mapping[str, Any] | None = None,
     *,
+    protected: np.ndarray | None = None,
+    retouches: Iterable[Retouch] = (),
     context: Context | None = None,
     progress: Progress = SILENT,
 ) -> Recipe:
@@ -108,6 +113,8 @@ def restore_to_file(
         As for `restore`.
     settings : mapping, optional
         The method's settings, as `restore` takes them.
+    protected, retouches : optional
+        As for `restore`.
     context : Context, optional
         The record and the regions for the report, such as an earlier recipe's `context`.
     progress : Progress
@@ -134,7 +141,15 @@ def restore_to_file(
         raise MoldRestoreError(f"{chosen.title} does not predict its own error. Use the method {DEFAULT_METHOD}.")
     with checksums_alongside(cube) as hashing:
         make_settings(chosen.module.Settings, settings or {})  # So that no setting can pass for another argument.
-        result = restore(cube, mask, method, progress=progress.part(0, 0.8), **(settings or {}))
+        result = restore(
+            cube,
+            mask,
+            method,
+            protected=protected,
+            retouches=retouches,
+            progress=progress.part(0, 0.8),
+            **(settings or {}),
+        )
         hashing.result()
     return save_restoration(result, out, context=context, progress=progress.part(0.8, 1))
 
@@ -187,6 +202,8 @@ def save_restoration(
         unmatched_png=None if result.unmatched is None else to_text(result.unmatched),
         assumed=assumed_about(result.before),
         kinds_png=None if result.kinds is None else to_text(result.kinds),
+        protected_png=None if result.protected is None else to_text(result.protected),
+        retouches=result.retouches,
     )
     small = {out.recipe: to_json("recipe", recipe)}
     if not is_input(out.mask, out.inputs):
@@ -210,7 +227,15 @@ def save_restoration(
 
 def in_full(result: Restoration, progress: Progress = SILENT) -> Restoration:
     """Restore again from the start, as a recipe would. A draft rests on the fit to an earlier mask."""
-    return restore(result.before, result.mask, result.method, progress=progress, **asdict(result.settings))
+    return restore(
+        result.before,
+        result.mask,
+        result.method,
+        protected=result.protected,
+        retouches=result.retouches,
+        progress=progress,
+        **asdict(result.settings),
+    )
 
 
 def pixels_sha256(cube: Cube, mask: np.ndarray) -> str:

@@ -2,6 +2,7 @@
 
 from dataclasses import asdict, dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -13,6 +14,7 @@ from ...formats.photographs.writing import KIND
 from ...formats.scratch import blank_changes
 from ...formats.writing.seal import is_sealed
 from ...progress import SILENT, Progress
+from ...restoration.by_hand.applying import checked_retouches
 from ...restoration.method import CommonSettings
 from ...restoration.registry import method_named
 from ...restoration.result import Restoration
@@ -39,6 +41,11 @@ class OpenRecipe:
             return None if text is None else from_text(text, self.cube.size, dtype)
 
     @property
+    def by_hand(self) -> dict[str, Any]:
+        """The conservator's decisions, as keywords for `restore`."""
+        return {"protected": self.image(self.recipe.protected_png, bool), "retouches": self.recipe.retouches}
+
+    @property
     def outputs(self) -> Outputs:
         """The files that were written with it, if it still has its name."""
         header = self.path.with_name(f"{self.path.stem.removesuffix('.recipe')}.hdr")
@@ -56,6 +63,7 @@ def open_recipe(path: Path | str, scan: Path | None = None, *, progress: Progres
         settings = make_settings(method_named(recipe.method).module.Settings, recipe.settings)
     cube, _ = find_scan(recipe.source, path, scan, progress=progress)
     with reading(path, WHAT):
+        checked_retouches(recipe.retouches, cube.size)
         return OpenRecipe(path, recipe, cube, from_text(recipe.mask_png, cube.size, bool), settings)
 
 
@@ -94,6 +102,7 @@ def replay(path: Path | str, out: Path | str, scan: Path | None = None, *, progr
         Outputs(Path(out), inputs=[opened.path]),
         recipe.method,
         asdict(opened.settings),
+        **opened.by_hand,
         context=recipe.context,
         progress=progress.part(0.15, 1),
     )
@@ -105,7 +114,7 @@ def restoration_of(opened: OpenRecipe, *, progress: Progress = SILENT) -> Restor
     recipe, cube, mask = opened.recipe, opened.cube, opened.mask
     if result := _from_files(opened):
         return result
-    result = restore(cube, mask, recipe.method, progress=progress, **asdict(opened.settings))
+    result = restore(cube, mask, recipe.method, progress=progress, **opened.by_hand, **asdict(opened.settings))
     if pixels_sha256(result.after, mask) != recipe.restored_pixels_sha256:
         raise MoldRestoreError(
             f"The restored scan {opened.outputs.header} is missing or altered, and restoring again here does not give "
@@ -136,7 +145,16 @@ def _from_files(opened: OpenRecipe) -> Restoration | None:
         return None
     unmatched, kinds = opened.image(recipe.unmatched_png, bool), opened.image(recipe.kinds_png, np.uint8)
     return Restoration(
-        cube, after, opened.mask, recipe.method, opened.settings, uncertainty, unmatched, recipe.notes, kinds=kinds
+        cube,
+        after,
+        opened.mask,
+        recipe.method,
+        opened.settings,
+        uncertainty,
+        unmatched,
+        recipe.notes,
+        kinds=kinds,
+        **opened.by_hand,
     )
 
 

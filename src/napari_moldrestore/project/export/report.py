@@ -17,13 +17,14 @@ from ...formats.writing.atomic import atomic
 from ...formats.writing.guard import refuse_source
 from ...formats.writing.seal import BLANK, is_sealed, is_signed, refuse_foreign, sealed
 from ...progress import SILENT, Progress
+from ...restoration.by_hand.retouch import REJECTED
 from ...restoration.registry import METHODS
 from ...restoration.result import Restoration
 from ...spectra.clearing import has_split
 from ...spectra.figure import draw_figure
 from ..storage.documents import reading, validated
 from .dossier import Dossier, fitted, gather, to_8_bit
-from .mask_origin import counts
+from .mask_origin import RETOUCHED, counts, describe_retouches
 from .outputs import usual_suffix
 from .recipe import WHAT, assumed_about
 from .replay import open_recipe, restoration_of
@@ -92,7 +93,8 @@ def checked(result: Restoration, earlier: SelfCheck | None, progress: Progress) 
 def write_report(path: Path, dossier: Dossier, verdict: SelfCheck | str, recipe_name: str) -> None:
     result, record = dossier.result, dossier.recipe.context.record
     maps = [found for found in (dossier.uncertainty, dossier.difference) if found]
-    pixels = int(np.count_nonzero(result.mask))
+    origins = counts(dossier.origin)
+    pixels = int(np.count_nonzero(result.mask)) - origins.get(RETOUCHED[REJECTED], 0)
     splits = has_split(result.before, result.settings.split_nm)
     cited = (result.method, *PAPERS) if splits else (result.method,)
     settings = [item for item in fields(result.settings) if splits or item.name != "split_nm"]
@@ -120,7 +122,8 @@ def write_report(path: Path, dossier: Dossier, verdict: SelfCheck | str, recipe_
         pixels=pixels,
         share=pixels / result.mask.size,
         spots=count_spots(result.mask),
-        origins=counts(dossier.origin),
+        origins=origins,
+        retouches=describe_retouches(result),
         spectra=_spectra(dossier),
         verdict=verdict,
         seal=BLANK,

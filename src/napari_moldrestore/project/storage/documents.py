@@ -24,7 +24,7 @@ from ...formats.writing.seal import PROGRAM, is_signed
 
 T = TypeVar("T")
 
-VERSION = 1
+VERSION = 2
 """Raise it when an older reader would misread a file. A new optional field does not need that."""
 LARGEST_JSON_BYTES = 2**26
 _DAMAGE = (

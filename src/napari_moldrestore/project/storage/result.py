@@ -12,6 +12,7 @@ from ...formats.envi.header import format_header
 from ...formats.envi.layout import DATA_TYPES
 from ...formats.scratch import blank_changes
 from ...progress import Progress
+from ...restoration.by_hand.applying import retouched
 from ...restoration.registry import method_named
 from ...restoration.result import Restoration
 from ...settings import make_settings
@@ -23,6 +24,7 @@ MANIFEST, PIXELS = "result/result.json", "result/pixels.raw"
 MAPS = {
     "mask": ("png", bool),
     "unmatched": ("png", bool),
+    "protected": ("png", bool),
     "uncertainty": ("tif", np.float32),
     "kinds": ("png", np.uint8),
     "amounts": ("tif", np.float32),
@@ -44,8 +46,10 @@ class ResultManifest:
 
 
 def write_result(archive: zipfile.ZipFile, work: Work, scan: Checksums, progress: Progress) -> None:
-    result = work.restoration
-    assert result is not None and result.after.changes is not None
+    """The method's own result is kept. The retouches are handwork, and are laid over it again on reading."""
+    assert work.restoration is not None
+    result = work.restoration.automatic or work.restoration
+    assert result.after.changes is not None
     changes = result.after.changes
     order = changes.index[result.mask]
     code = _data_type(changes.values.dtype)
@@ -99,9 +103,10 @@ def read_result(archive: zipfile.ZipFile, work: Work, progress: Progress) -> boo
     settings = make_settings(method_named(manifest.method).module.Settings, manifest.settings)
     check = validated(SelfCheck, manifest.self_check) if manifest.self_check else None
     after = cube.changed(index, values)
-    work.restoration = Restoration(
+    result = Restoration(
         cube, after, method=manifest.method, settings=settings, notes=manifest.notes, draft=manifest.draft, **maps
     )
+    work.restoration = retouched(result, work.retouches)
     work.self_check = check
     return True
 

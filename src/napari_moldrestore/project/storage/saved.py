@@ -12,12 +12,14 @@ from typing import Any
 import numpy as np
 
 from ...cube import Cube
-from ...detection.marking import IMAGES, Marking, MaskSettings
+from ...detection.marking import IMAGES, LIMITS, Marking, MaskSettings
 from ...errors import Cancelled, MoldRestoreError
 from ...formats.writing.atomic import atomic, refuse_unwritable
 from ...formats.writing.guard import refuse_source
 from ...formats.writing.seal import refuse_foreign
 from ...progress import SILENT, Progress
+from ...restoration.by_hand.applying import checked_retouches
+from ...restoration.by_hand.retouch import Retouch
 from ...restoration.method import CommonSettings
 from ...restoration.registry import DEFAULT_METHOD
 from ...settings import make_settings
@@ -49,6 +51,7 @@ class Manifest:
     split_nm: Any = CommonSettings.split_nm
     regions: Any = ()
     pigment_names: Any = None
+    retouches: Any = ()
     record: Any = field(default_factory=dict)
     """These are checked one by one as they are taken up, so that a bad one does not lock the handwork up."""
 
@@ -188,6 +191,7 @@ def write_handwork(archive: zipfile.ZipFile, work: Work, link: Link) -> None:
         split_nm=work.split_nm,
         regions=work.regions,
         pigment_names=work.pigments.names if work.pigments else None,
+        retouches=work.retouches,
         record=work.record,
     )
     archive.writestr("work.json", to_json("work", manifest))
@@ -214,7 +218,8 @@ def read_handwork(path: Path, manifest: Manifest, cube: Cube, warn: Callable[[st
             with archive.open(f"{name}.png") as file:
                 return from_image(file, cube.size, np.uint8)
 
-        marks = {name: image(f"marking/{name}") for name in IMAGES}
+        absent = [name for name in LIMITS if f"marking/{name}.png" not in archive.namelist()]
+        marks = {name: image(f"marking/{name}") for name in IMAGES if name not in absent}
         pigments = None if manifest.pigment_names is None else image("pigments")
         shapes = image("shapes") if "shapes.png" in archive.namelist() else None
 
@@ -254,6 +259,12 @@ def read_handwork(path: Path, manifest: Manifest, cube: Cube, warn: Callable[[st
             with or_without("region"):
                 regions.append(validated(Region, region))
     work.regions = tuple(regions)
+    retouches: list[Retouch] = []
+    with or_without("list of retouches"):
+        for retouch in manifest.retouches:
+            with or_without("retouch"):
+                retouches += checked_retouches([validated(Retouch, retouch)], cube.size)
+    work.retouches = tuple(retouches)
     for name, value in entries(manifest.record, "record"):
         with or_without(f"'{name}' of the record"):
             work.record = validated(Record, {**asdict(work.record), name: value})

@@ -7,6 +7,8 @@ import numpy as np
 
 from ....cube import Cube
 from ....progress import Progress
+from ....restoration.by_hand.applying import done_by_hand
+from ....restoration.by_hand.retouch import COPIED, FILLED, REJECTED
 from ....restoration.registry import METHODS
 from ....restoration.result import Restoration
 from ....spectra.curves import CLEAN_COLOUR, DAMAGE_COLOUR, Curve
@@ -17,6 +19,11 @@ from ...widgets.controls import Text, column, reveal
 from ...widgets.plots import Plot
 
 MOST_DONORS = 30
+BY_HAND = {
+    REJECTED: "Its restoration was rejected by hand.",
+    FILLED: "It was filled by hand from its surroundings.",
+    COPIED: "Its paint was taken by hand from another place.",
+}
 CROSS = "#ff40ff"
 DOT = 11
 """The heaviest donor's dot, in screen pixels."""
@@ -40,7 +47,9 @@ def find_evidence(result: Restoration, truth: Cube | None, pixel: tuple[int, int
         spectrum = np.where(cube.good, cube.pixels([pixel[0]], [pixel[1]])[0], np.nan)
         curves.append(Curve(name, colour, cube.wavelengths, spectrum, dashed=cube is result.after))
     donors, weights = np.empty((0, 2), int), np.empty(0)
-    if result.filler is None:
+    if by_hand := done_by_hand(result)[pixel]:
+        sentence = BY_HAND[by_hand]
+    elif result.filler is None:
         sentence = "Restore again to see which clean pixels it was drawn from."
     elif (named := result.filler.evidence(*pixel, result.mask)) is None:
         sentence = f"{METHODS[result.method].title} does not name the pixels that it draws on."

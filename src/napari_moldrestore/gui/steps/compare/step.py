@@ -1,4 +1,4 @@
-"""Step 5: before against after, the maps of difference and uncertainty, and the evidence behind a pixel."""
+"""Step 5: before against after, the maps of difference and uncertainty, and the review, and retouching."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -7,6 +7,8 @@ from typing import Any
 from qtpy.QtWidgets import QCheckBox, QWidget
 
 from ....evaluation.maps import difference_map, uncertainty_map
+from ....evaluation.review.places import Place
+from ....project.work import RETOUCHES_CHANGED
 from ....restoration.registry import METHODS
 from ...canvas.comparison import Layout
 from ...jobs.names import Job
@@ -15,6 +17,8 @@ from ...step import Step
 from ...widgets.controls import Segments, Text, row, tip
 from .evidence import EvidenceView
 from .maps import MapView
+from .retouching import Chosen, Retouching
+from .tour import Tour
 
 PICTURES = {
     "Curtain": "Drag a line across the painting: as measured on its left, restored on its right.",
@@ -37,7 +41,7 @@ HINTS = {
 
 class CompareStep(Step):
     title = StepName.COMPARE
-    purpose = "See what was changed, how sure it is, and what it was drawn from."
+    purpose = "See what was changed, how sure it is, and overrule it where it is wrong."
 
     def __init__(self, session: Session) -> None:
         super().__init__(session)
@@ -50,7 +54,9 @@ class CompareStep(Step):
         )
         self.flicker.pressed.connect(partial(self._flicker, True))
         self.flicker.released.connect(partial(self._flicker, False))
-        self.keys = {"H": self._hold}
+        self.retouching, self.tour = Retouching(self), Tour(self, self._visit)
+        buttons = {"N": self.tour.button, "Control-Z": self.retouching.undo, "Control-Shift-Z": self.retouching.redo}
+        self.keys = {"H": self._hold, **{key: button.click for key, button in buttons.items()}}
         self.truth = QCheckBox("Compare with the clean truth")
         tip(
             self.truth, "This scan's mold is simulated, so the paint under it is known. Show that in place of the scan."
@@ -63,7 +69,8 @@ class CompareStep(Step):
         )
         self.next = self.onward(StepName.EXPORT, "export")
         self.add(self.notice, *self.rows, row(self.flicker, self.lab), self.truth)
-        self.add(self.map.widget, self.evidence.widget, self.next)
+        self.add(row(self.tour.button, self.next), self.tour.sentence, self.retouching.actions, self.retouching.history)
+        self.add(self.map.widget, self.evidence.widget)
         self._lab: QWidget | None = None
         session.changed.restoration.connect(self._follow_result)
         session.comparison.changed.connect(self._follow_layout)
@@ -71,6 +78,8 @@ class CompareStep(Step):
     def opened(self) -> None:
         self.mode = "Curtain"
         self.truth.setChecked(False)
+        self.tour.follow()
+        self.retouching.opened()
 
     def activated(self) -> None:
         self._show()
@@ -79,6 +88,8 @@ class CompareStep(Step):
         comparison = self.session.comparison
         self.map.clear()
         self.evidence.clear()
+        self.tour.pause()
+        self.retouching.choose(None)
         comparison.flicker(False)
         comparison.show("restored" if comparison.shown else "measured")
 
@@ -93,17 +104,31 @@ class CompareStep(Step):
             reason = f"{METHODS[result.method].title} does not predict its own error."
             self.rows[1].buttons["Uncertainty"].disable_because(reason)
         self.flicker.disable_because(missing)
-        self.next.setVisible(not self.work.why_not_current)
+        stale = self.work.stale
+        if stale == RETOUCHES_CHANGED and self.session.jobs.running(Job.RETOUCHING):
+            stale = None  # Only for a moment, in which the buttons must not jump.
+        self.tour.refresh(missing)
+        self.retouching.refresh()
+        self.next.setVisible(result is not None and not stale)
+        self.next.set_main(self.tour.finished)
+        self.tour.button.set_main(not self.tour.finished)
         self.truth.setVisible(self.work.truth is not None and result is not None)
-        self.notice.setText(self.work.stale and f"Out of date. {self.work.stale} Restore again in step 4.")
-        how = f"{HINTS[self.mode]} Click a restored pixel to see its evidence." if shown else "Choose how to compare."
+        self.notice.setText(stale and f"Out of date. {stale} Restore again in step 4.")
+        how = (
+            f"{HINTS[self.mode]} Click a restored spot to see its evidence, or to overrule it."
+            if shown
+            else "Choose how to compare."
+        )
         self.hint.setText(missing or how)
 
     def clicked(self, row: int, column: int) -> None:
-        self.evidence.inspect(row, column)
+        if not self.retouching.clicked((row, column)):
+            self.tour.stray((row, column))
+            self.refresh()
+            self.evidence.inspect(row, column)
 
     def dragged(self, event: Any) -> Iterator[None] | None:
-        return self.session.comparison.curtain.dragged(event)
+        return self.retouching.dragged(event) or self.session.comparison.curtain.dragged(event)
 
     def _choose(self, mode: str) -> None:
         self.mode = mode
@@ -125,7 +150,14 @@ class CompareStep(Step):
         elif self.mode == "Colour difference":
             session.jobs.run(Job.MAPPING, partial(difference_map, result, truth), self.map.show)
 
+    def _visit(self, place: Place | None) -> None:
+        self.truth.setChecked(False)
+        self._choose("Side by side" if place else "Curtain")
+        self.retouching.choose(Chosen.of(place.runs, place.pixel) if place else None)
+
     def _follow_result(self) -> None:
+        if self.tour.follow():
+            self.retouching.choose(None)
         if self.active:
             self._show()
 

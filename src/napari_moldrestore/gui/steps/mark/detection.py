@@ -7,6 +7,7 @@ from copy import copy
 import numpy as np
 from psygnal import Signal
 
+from ....cube import Cube
 from ....detection.guidance import describe_mask, unsure_areas
 from ....detection.labels import ADDED
 from ....detection.marking import why_too_few
@@ -37,6 +38,8 @@ class LiveDetection:
     def _forget(self) -> None:
         """Let go of all that belonged to the last scan."""
         self._detector: Detector | None = None
+        self._reads: tuple[Cube, np.ndarray] | None = None
+        """The detector's scan, and what is withheld from it."""
         self._asked: tuple[np.ndarray | None, str] = None, ""
         self.coverage = ""
         self.unsure: np.ndarray | None = None
@@ -104,13 +107,15 @@ class LiveDetection:
 
     def _follow(self) -> None:
         marking = self._work.marking
-        if marking.outdated and not (self._asked[0] is marking.scribbles and self._asked[1] == marking.settings.method):
+        asked = self._asked[0] is marking.scribbles and self._asked[1] == marking.settings.method
+        if marking.outdated and not (asked and self._reads and self._reads[1] is marking.protected):
             self.find()
         self.measure()
 
     def _current_detector(self) -> Detector:
-        if self._detector is None or self._detector.cube is not self._work.cube:  # Calibrating changes it.
-            self._detector = Detector(self._work.cube)
+        cube, protected = self._work.cube, self._work.marking.protected  # Calibrating changes the cube.
+        if not (self._detector and self._reads and self._reads[0] is cube and self._reads[1] is protected):
+            self._detector, self._reads = Detector(cube.without(protected)), (cube, protected)
         return self._detector
 
     def _found(self, answer: tuple[np.ndarray, bool]) -> None:

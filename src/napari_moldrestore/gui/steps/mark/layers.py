@@ -16,7 +16,15 @@ from ...session import Session, StepName
 
 CORRECTED = 2
 """In the layer of marks, corrections are numbered after the scribbles."""
-MARK_COLOURS = {MOLD: "#ff9000", CLEAN: "#0050c8", CORRECTED + ADDED: "#ffffff70", CORRECTED + ERASED: "#00000060"}
+PROTECTED = 5
+MARK_COLOURS = {
+    MOLD: "#ff9000",
+    CLEAN: "#0050c8",
+    CORRECTED + ADDED: "#ffffff70",
+    CORRECTED + ERASED: "#00000060",
+    PROTECTED: "#c0008080",
+}
+UNSEARCHED_COLOUR = "#00000080"
 MASK_COLOUR, UNSURE_COLOUR = "#00e5ff", "#fff200"
 """All differ in lightness as well as in hue."""
 INSIDE, EDGE = 1, 2
@@ -52,9 +60,33 @@ class MarkLayers:
 
     def show_marks(self) -> Any:
         """The layer that the brushes paint on."""
-        if self._is_behind("marks", self._marking.scribbles, self._marking.corrections):
+        marking = self._marking
+        if self._is_behind("marks", marking.scribbles, marking.corrections, marking.protected):
             self._show("marks", self._marks_image(), "Your marks", MARK_COLOURS)
         return self._layers.get("marks")
+
+    def show_unsearched(self) -> None:
+        """Shade what lies outside the area of the search."""
+        outside = self._marking.unsearched
+        if not outside.any():
+            self._layers.remove("unsearched")
+        elif self._is_behind("unsearched", outside):
+            look = {"name": "Not searched", "colormap": label_colours({1: UNSEARCHED_COLOUR}), "opacity": 1}
+            self._layers.show("unsearched", outside.copy(), "labels", **look).editable = False
+
+    def put(self, where: np.ndarray, label: int) -> None:
+        """Mark pixels with one of the layer's labels, or unmark them with 0."""
+        marking = self._marking
+        if label == 0:
+            marking.rub_out(where)
+        elif label in (MOLD, CLEAN):
+            marking.scribble(where, label)
+        elif label == PROTECTED:
+            marking.protect(where)
+        elif label in MARK_COLOURS:
+            marking.correct(where, label - CORRECTED)
+        if label not in (0, PROTECTED) and marking.protected[where].any():
+            self._session.say("What is protected takes no other mark. Unmark it first.")
 
     def show_unsure(self, area: np.ndarray | None) -> None:
         """Outline one area. All of them at once would bury a real page."""
@@ -82,6 +114,7 @@ class MarkLayers:
         self.show_mask()
         if self._session.step == StepName.MARK:
             self.show_marks()
+            self.show_unsearched()
 
     def _is_behind(self, role: str, *sources: np.ndarray) -> bool:
         earlier, self._shown[role] = self._shown.get(role), sources
@@ -119,18 +152,15 @@ class MarkLayers:
         del self._shown[role]
         if role == "mask":
             marking.correct(where, ADDED if label else ERASED)
-        elif label == 0:
-            marking.rub_out(where)
-        elif label in (MOLD, CLEAN):
-            marking.scribble(where, label)
-        elif label in MARK_COLOURS:
-            marking.correct(where, label - CORRECTED)
+        else:
+            self.put(where, label)
         self.show_marks() if role == "marks" else self.show_mask()  # Also wipes a stroke that meant nothing.
         return True
 
     def _marks_image(self) -> np.ndarray:
         corrections = self._marking.corrections
-        return np.where(corrections, corrections + CORRECTED, self._marking.scribbles)
+        marks = np.where(corrections, corrections + CORRECTED, self._marking.scribbles)
+        return marks + self._marking.protected * np.uint8(PROTECTED)  # Which bears no other mark.
 
     def _mask_colours(self) -> dict[int, str]:
         return {EDGE: MASK_COLOUR, INSIDE: MASK_COLOUR + ("40" if self._filled else "00")}

@@ -1,5 +1,6 @@
 """Step 2: marking examples, watching the mask follow, and correcting it."""
 
+from collections.abc import Iterator
 from dataclasses import asdict
 from functools import partial
 from typing import Any
@@ -9,8 +10,10 @@ from qtpy.QtWidgets import QCheckBox
 
 from ....detection.guidance import next_place
 from ....detection.labels import MOLD
-from ....detection.marking import MaskSettings, why_too_few
+from ....detection.marking import Marking, MaskSettings, why_too_few
 from ....detection.spots import spot_at
+from ...canvas.outlines import enclosed
+from ...canvas.viewport import look_at
 from ...session import Session, StepName
 from ...step import Step
 from ...widgets.controls import Folded, Text, row, show_value, slider, swatch, tip
@@ -18,7 +21,7 @@ from ...widgets.forms import Form
 from .detection import LiveDetection
 from .files import MarkFiles
 from .layers import MASK_COLOUR, REDO, UNDO, MarkLayers
-from .tools import TOOLS, Tools
+from .tools import SEARCH, TOOLS, Tools
 
 CLOSE_UP = 160
 """About how many pixels of the scan are in view at an unsure place."""
@@ -48,6 +51,9 @@ class MarkStep(Step):
         self.filled.toggled.connect(self._layers.fill_mask)
         self.coverage = Text()
         self.next = self.button("Next unsure place", "Zoom to where a mark would help most (N)", self._go_to_next)
+        self.everywhere = self.button(
+            "Search everywhere", "Lift the limit on the search", lambda: self.work.marking.search_within(...)
+        )
         self.done = self.onward(StepName.RESTORE, "restore")
         self.again = self.button("Find the damage", "Bring the mask up to date", self.live.find, main=True)
         self.form = Form(MaskSettings, self._adjust, skip=("sensitivity",))
@@ -56,20 +62,26 @@ class MarkStep(Step):
             row("Sensitivity", self.sensitivity),
             row(self.undo, self.redo, self.next),
             self.coverage,
+            self.everywhere,
             self.again,
             self.done,
             Folded(
                 "More",
                 "Painting the mask by hand, wider or narrower spots, saving and loading",
-                self.tools.seldom,
-                self.filled,
+                row(self.tools.seldom, self.filled),
                 self.form,
                 self._files.widget,
             ),
         )
         self.keys = {tool.key: partial(self.tools.take, name) for name, tool in TOOLS.items()}
         self.keys |= {"G": partial(self._grow, 1), "Shift-G": partial(self._grow, -1)}
-        buttons = {UNDO: self.undo, REDO: self.redo, "N": self.next, "Shift-O": self.filled}
+        buttons = {
+            UNDO: self.undo,
+            REDO: self.redo,
+            "N": self.next,
+            "Shift-O": self.filled,
+            "Shift-Q": self.tools.lasso,
+        }
         self.keys |= {key: button.click for key, button in buttons.items()}
         session.finding_changed.connect(self.refresh)
         session.layers.deleted.connect(self._layer_deleted)
@@ -80,12 +92,14 @@ class MarkStep(Step):
 
     def activated(self) -> None:
         self._layers.fill_mask(self.filled.isChecked())
+        self.tools.lasso.setChecked(False)
         self.tools.take("Damage")
+        self._layers.show_unsearched()
         self.live.measure()  # Which brings the unsure places, a moment after the brush.
         self.live.prepare()
 
     def deactivated(self) -> None:
-        self.session.layers.remove("marks", "unsure")
+        self.session.layers.remove("marks", "unsure", "unsearched")
         self._layers.fill_mask(False)  # Elsewhere its tint would hide how the mold looks in each band.
 
     def clicked(self, row: int, column: int) -> None:
@@ -93,6 +107,11 @@ class MarkStep(Step):
             self.session.say("")
             marking = self.work.marking
             marking.remove_spot(row, column) if marking.mask[row, column] else self.live.add_spot(row, column)
+
+    def dragged(self, event: Any) -> Iterator[None] | None:
+        if not self.tools.encircles:
+            return None
+        return self.session.outlines.lasso(event, partial(self._encircled, self.work.marking, self.tools.in_hand))
 
     def refresh(self) -> None:
         marking, marked = self.work.marking, self.work.marking.mask.any()
@@ -106,6 +125,7 @@ class MarkStep(Step):
         self.redo.disable_because(None if marking.can_redo else "There is nothing to redo.")
         no_doubt = "It is unsure nowhere." if marking.prediction.any() else "Dab some damage first."
         self.next.disable_because(no_doubt if self.live.unsure is None else None)
+        self.everywhere.setVisible(bool(marking.unsearched.any()))
         self.again.setVisible(stopped)
         self.done.setVisible(bool(marked) and not stopped)
         self._files.refresh()
@@ -124,6 +144,14 @@ class MarkStep(Step):
         if why_too_few(marking.scribbles):
             return "After a few dabs, take the Clean brush and stroke across paint that has no damage."
         return "Dab what was missed, and stroke Clean over paint that was taken for damage. Then go on to Restore."
+
+    def _encircled(self, marking: Marking, tool: Any, corners: np.ndarray) -> None:
+        if marking is not self.work.marking:  # Another scan was opened during the drag.
+            return
+        self.session.say("")
+        with self.session.reporting():
+            where = enclosed(corners, marking.size)
+            marking.search_within(where) if tool == SEARCH else self._layers.put(where, TOOLS[tool].label or 0)
 
     def _measured(self) -> None:
         """The outline goes once a mark has settled its place."""
@@ -163,7 +191,5 @@ class MarkStep(Step):
             return
         self._visited.append(place)
         self._layers.show_unsure(spot_at(self.live.unsure, *place))
-        viewer = self.session.viewer
-        viewer.scene.camera.center = place
-        viewer.scene.camera.zoom = min(viewer.canvas.size) / min(CLOSE_UP, min(self.work.cube.size) / 2)
+        look_at(self.session.viewer, place, min(CLOSE_UP, min(self.work.cube.size) / 2))
         self.session.say("Is there damage within the yellow outline? Dab it with Damage, or stroke it with Clean.")

@@ -140,7 +140,7 @@ class Opening:
 
     @staticmethod
     def _save(moved: Work | None) -> None:
-        if moved is not None and (moved.marking.scribbles.any() or moved.marking.mask.any()):
+        if moved is not None and not moved.marking.is_blank:
             moved.changed.announce("marking")  # Handwork in its new place is saved like any edit.
 
     def _run(

@@ -4,6 +4,7 @@ import threading
 
 from ....progress import Progress
 from ....project.work import Work
+from ....restoration.by_hand.applying import retouched
 from ....restoration.result import Restoration
 from ....restoration.run import fill, follow_mask, learn
 from ....tiling import touched
@@ -20,21 +21,26 @@ class Attempt:
     def __init__(self, work: Work) -> None:
         self._cube, self._mask = work.cube, work.marking.mask
         self._method, self._settings = work.method, work.chosen_settings
+        self._protected, self._retouches = work.marking.protected, work.retouches
         self._learned: Restoration | None = None
         self._learning = threading.Lock()
 
     def suits(self, work: Work) -> bool:
         same = (self._method, self._settings) == (work.method, work.chosen_settings)
+        same &= self._protected is work.marking.protected and self._retouches is work.retouches
         return same and self._cube is work.cube and self._mask is work.marking.mask
 
     def learn(self, progress: Progress) -> Restoration:
         with self._learning:
             if self._learned is None:
-                self._learned = learn(self._cube, self._mask, self._method, progress=progress, **self._settings)
+                self._learned = learn(
+                    self._cube, self._mask, self._method, protected=self._protected, progress=progress, **self._settings
+                )
             return self._learned
 
     def restore(self, progress: Progress) -> Restoration:
-        return fill(self.learn(progress.part(0, 0.6)), self._mask, progress.part(0.6, 1))
+        result = fill(self.learn(progress.part(0, 0.6)), self._mask, progress.part(0.6, 0.98))
+        return retouched(result, self._retouches, progress=progress.part(0.98, 1))
 
 
 class Follower:
@@ -65,5 +71,7 @@ class Follower:
         def keep(draft: Restoration) -> None:
             if work.restoration is result:
                 work.restoration = draft  # Which comes back here, for the strokes that were made meanwhile.
+            else:  # It was retouched meanwhile.
+                self._session.jobs.gui_queue.later(self._follow)
 
         jobs.run(Job.FOLLOWING_MASK, lambda progress: follow_mask(result, mask, progress=progress), keep, quiet=quiet)

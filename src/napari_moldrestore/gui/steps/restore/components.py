@@ -22,7 +22,7 @@ def choose_components(session: Session, parent: QWidget) -> None:
     """Work out the thumbnails for the chosen method, and then ask."""
     work = session.work
     assert work is not None
-    cube, mask, method = work.cube, work.marking.mask, work.method
+    cube, mask, method = work.cube.without(work.marking.protected), work.marking.mask, work.method
     text = work.settings.get(method, {}).get("components", "")
 
     def look(progress: Progress) -> tuple[Any, list[int], list[int]]:

@@ -1,0 +1,1 @@
+"""The places in a restoration that deserve a person's look."""
