@@ -109,10 +109,7 @@ def _coarsest_step(cube: Cube, bands: WideBands, mask: np.ndarray, rng: np.rando
     corners = rng.integers(0, np.subtract(cube.size, PATCH), (200 * PATCHES, 2))
     masked = mask[*(corners + PATCH // 2).T]
     corners = np.vstack([corners[masked][:PATCHES], corners[~masked][:PATCHES]])
-    rows, columns = (
-        part.ravel()
-        for part in np.broadcast_arrays(*(corners.T[:, :, None, None] + np.indices((PATCH, PATCH))[:, None]))
-    )
+    rows, columns = (corners.T[:, :, None] + np.reshape(np.indices((PATCH, PATCH)), (2, 1, -1))).reshape(2, -1)
     patches = np.empty((len(rows), len(bands.nm)), np.float32)
     for part, _ in tiles(patches.shape, 8 * PATCH**2):
         patches[part] = np.nan_to_num(cube.pixels(rows[part], columns[part])) @ bands.weights
