@@ -5,6 +5,7 @@ import shlex
 from pathlib import Path
 
 import pytest
+import tifffile
 
 import napari_moldrestore as mr
 from napari_moldrestore.cli import COMMANDS
@@ -24,6 +25,8 @@ def folder(tmp_path, monkeypatch):
     """The working folder, with the files that the examples take for granted."""
     monkeypatch.chdir(tmp_path)
     sample = mr.make_sample(size=80, bands=30)
+    tifffile.imwrite("photo.tif", mr.render(sample.moldy))
+    tifffile.imwrite("infrared.tif", mr.render(sample.moldy, view="infrared")[..., 0])
     mr.write_envi("scan.hdr", sample.moldy)
     mr.write_mask("mask.png", sample.mask)
     mr.write_scribbles("marks.png", imitate_marks(sample))

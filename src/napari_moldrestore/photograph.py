@@ -11,7 +11,7 @@ from .tiling import Window
 RED_GREEN_BLUE_NM, GREY_NM, INFRARED_NM = (610.0, 550.0, 465.0), (550.0,), 900.0
 """Where the channels are taken to lie. They are wide, and differ from camera to camera."""
 NO_DATA = -1
-"""The stored number of a transparent pixel, and of the infrared band beyond the edge of its photograph."""
+"""The stored number of a transparent pixel."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,6 +30,8 @@ class Photograph:
     """From that (..., 3) linear sRGB to the true one, under a profile of tables that no matrix describes."""
     tags: Mapping[str, Any] = field(default_factory=dict)
     """The little of the file's metadata that is passed on: `dpi`, `Artist`, `Copyright` and `premultiplied`."""
+    estimated: np.ndarray | None = None
+    """(rows, columns), true where the infrared photograph does not reach, and its band is estimated from the colour."""
 
     @property
     def colours(self) -> int:
@@ -46,7 +48,9 @@ class Photograph:
         return (*(("Blue", "Green", "Red") if self.colours == 3 else ("Grey",)), *["Infrared"] * self.is_pair)
 
     def crop(self, window: Window) -> Self:
-        return replace(self, pixels=self.pixels[window])
+        return replace(
+            self, pixels=self.pixels[window], estimated=None if self.estimated is None else self.estimated[window]
+        )
 
     def light(self, values: np.ndarray, bands: Any = slice(None)) -> np.ndarray:
         """The float32 light of (..., bands) stored numbers from these stored bands."""

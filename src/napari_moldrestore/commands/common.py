@@ -3,7 +3,7 @@
 import inspect
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from functools import wraps
 from pathlib import Path
@@ -99,7 +99,7 @@ def _with_options(
         for name in options.keys() & {"white_tile", "detail"}:
             options[name] = options[name].split(",")
         if "matching_points" in options:
-            options["matching_points"] = [point.split(",") for point in options["matching_points"].split()]
+            options["matching_points"] = _points(options["matching_points"])
         command(first(values, options), **values)
 
     own = [item.replace(kind=item.KEYWORD_ONLY) for item in inspect.signature(command).parameters.values()][1:]
@@ -115,6 +115,16 @@ def _with_options(
     run.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     run.__annotations__ = {item.name: item.annotation for item in parameters}
     return run
+
+
+def _points(text: str) -> list[list[float]]:
+    with suppress(ValueError):
+        points = [list(map(float, point.split(","))) for point in text.split()]
+        if all(len(point) == 4 for point in points):
+            return points
+    raise MoldRestoreError(
+        f"--matching-points needs four numbers a place, such as '10,20,12,25 90,30,93,34 …', not '{text}'."
+    )
 
 
 def _parameter(name: str, annotation: Any, default: Any) -> inspect.Parameter:

@@ -66,10 +66,15 @@ def mean_curve(name: str, colour: str, cube: Cube, spectra: np.ndarray, *, dashe
         mean = spectra.sum(axis=0, where=known, dtype=float) / count
         spread = np.sqrt(np.square(spectra - mean).sum(axis=0, where=known) / count)
     pixels = int(known.any(axis=1).sum())
-    channels = cube.photograph.band_names if cube.photograph else ()
-    if dashed and cube.photograph:  # Only the colours are restored.
-        mean[cube.photograph.colours :] = np.nan
-    return Curve(name, colour, cube.wavelengths, mean, spread if pixels > 1 else None, pixels, dashed, None, channels)
+    return for_cube(Curve(name, colour, cube.wavelengths, mean, spread if pixels > 1 else None, pixels, dashed), cube)
+
+
+def for_cube(curve: Curve, cube: Cube) -> Curve:
+    """The curve itself, or a photograph's bars. Only its colours are restored, so its infrared has no dashed bar."""
+    if cube.photograph is None:
+        return curve
+    shown = np.arange(cube.shape[2]) < (cube.photograph.colours if curve.dashed else np.inf)
+    return replace(curve, values=np.where(shown, curve.values, np.nan), channels=cube.photograph.band_names)
 
 
 def bar_places(curves: Sequence[Curve]) -> list[tuple[np.ndarray, float]]:

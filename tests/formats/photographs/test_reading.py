@@ -181,9 +181,20 @@ def test_an_infrared_photograph_is_aligned_and_the_colours_are_untouched(photogr
     np.testing.assert_array_equal(pair.read()[..., :3], alone.read())
     np.testing.assert_array_equal(mr.render(pair), mr.render(alone))
     red, infrared = pair.read()[..., 2], pair.read()[..., 3]
-    assert np.isnan(infrared[:, :3]).all() and not np.isnan(infrared[:, 4:150]).any()
-    assert np.nanmedian(np.abs(red - infrared)) < 0.005
+    assert np.median(np.abs(red - infrared)) < 0.005
     np.testing.assert_array_equal(mr.open_cube(pair.source.path, **pair.source.options).read(), pair.read())
+
+
+def test_beyond_the_infrared_photograph_its_band_is_estimated_from_the_colours_and_called_so(photographs):
+    tifffile.imwrite(photographs / "left.tif", tifffile.imread(photographs / "ir.tif")[:, :120])
+    pair = mr.open_cube(photographs / "leaf.png", infrared="left.tif")
+    estimated, light = pair.photograph.estimated, pair.read()
+    assert estimated[:, 100:].all() and not estimated[:, 4:98].any()
+    assert np.median(np.abs(light[..., 2] - light[..., 3])[estimated]) < 0.01
+    assert "covers 60% of the photograph; beyond that, it was estimated" in pair.notes[-1]
+    far = {"matrix": [[1, 0, 0], [0, 1, 100], [0, 0, 1]]}
+    with pytest.raises(mr.MoldRestoreError, match="covers only 12%"):
+        mr.open_cube(photographs / "leaf.png", infrared="left.tif", alignment=far)
 
 
 def test_a_tinted_and_turned_infrared_photograph_loses_its_clipped_channel(photographs):

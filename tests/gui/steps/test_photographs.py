@@ -1,8 +1,13 @@
 import numpy as np
+import pytest
 import tifffile
 from PIL import Image
+from qtpy.QtWidgets import QLabel
 
+import napari_moldrestore as mr
+from napari_moldrestore.cube import Cube
 from napari_moldrestore.gui.steps.open.points import GAP, LONGEST
+from napari_moldrestore.project.storage import recovery
 
 
 def open_leaf(user, photographs):
@@ -96,3 +101,50 @@ def test_an_rgb_layer_is_adopted_and_a_dropped_picture_is_left_to_napari(user, s
     user.click("Use layer")
     assert not session.work.cube.source.data_files
     np.testing.assert_array_equal(session.layers.get("colour").data, changed)
+
+
+def test_a_scan_with_no_infrared_restores_by_default_and_nothing_speaks_of_infrared(user, scan, stains, tmp_path):
+    visible = np.flatnonzero(scan.wavelengths <= 700)
+    work = user.open(Cube.from_array(scan.read(bands=visible), scan.wavelengths[visible], name="Two paints"))
+    work.marking.load_mask(stains)
+    said = []
+    for title in ("Open", "Mark", "Spectra", "Restore", "Compare", "Export"):
+        step = user.step(title)
+        if title == "Restore":
+            user.click(step.start)
+            assert work.restoration.method == "see-through"
+        said += [label.text() for label in user.panel.findChildren(QLabel) if label.isVisible()]
+    mr.export(work, tmp_path / "filed")
+    said.append((tmp_path / "filed/report.html").read_text("utf-8"))
+    assert any("faintest at" in text for text in said)
+    assert not [text[:200] for text in said if "infrared" in text.lower() or "Clear above" in text]
+
+
+def test_the_marks_of_a_pair_go_into_a_detail_and_autosave_brings_the_pair_back(user, session, photographs):
+    work = open_leaf(user, photographs)
+    user.answer(photographs / "ir.tif")
+    user.click("Add an infrared photograph…")
+    whole = work.cube.read()
+    work.marking.load_mask(mask := pixels(photographs / "leaf.mask.png"))
+    user.step("Open").opening.show_part([10, 20, 70, 100])
+    user.wait()
+    np.testing.assert_array_equal(session.work.cube.read(), whole[10:70, 20:100])
+    assert not user.button("Remove").isEnabled()
+    user.click("Whole scan")
+
+    open_leaf(user, photographs)
+    again = recovery.recover(recovery.latest()[0], session.work, pytest.fail)
+    np.testing.assert_array_equal(again.cube.read(), whole)
+    np.testing.assert_array_equal(again.marking.mask, mask)
+
+
+def test_a_folder_s_bands_can_be_left_out_of_register(user, session, photographs):
+    (folder := photographs / "bands").mkdir()
+    for nm, band, shift in ((450, 2, 0), (550, 1, 0), (650, 0, 4)):
+        tifffile.imwrite(folder / f"leaf_{nm}nm.tif", np.roll(pixels(photographs / "leaf.png")[..., band], shift, 0))
+    user.answer(folder)
+    user.click("Open a folder…")
+    user.click("Bands")
+    for registered in (True, False, True):
+        assert ("out of register" in user.step("Open").notes.text()) == registered
+        user.click("Bring the bands into register")

@@ -1,5 +1,6 @@
 """An infrared photograph as one more band, laid over a colour photograph that is itself never resampled."""
 
+import math
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -13,14 +14,16 @@ from ...cube import Cube
 from ...errors import Cancelled, MoldRestoreError, NoMatch
 from ...photograph import INFRARED_NM, NO_DATA
 from ...progress import SILENT, Progress
-from ...tiling import thinned
+from ...tiling import scattered, thinned, tiles
 from .reading import read_photograph, with_room
 
 TOP = 2**15 - 1
 """The stored number of white. The band is linear."""
 OFTEN_CLIPPED = 0.02
 """A tinted picture's channel is left out if this share of it is at its highest level, and another's is not."""
-LEAST_COVERED = 0.05
+LEAST_COVERED = 0.25
+COLOUR_STEPS, EXAMPLES, NEIGHBOURS = 64, 20_000, 9
+"""For the estimate beyond its edge: the steps in each channel, the pixels sampled, and those whose median it takes."""
 
 
 def infrared_light(path: Path, progress: Progress = SILENT) -> np.ndarray:
@@ -67,18 +70,23 @@ def with_infrared(
 
     progress.update(0.8, "Adding the infrared photograph")
     band = alignment.warp(light, cube.size)
-    covered = float(np.isfinite(band).mean())
-    if covered < LEAST_COVERED:
-        raise NoMatch(f"{path.name} was not added. It covers hardly any of the photograph.")
+    beyond = np.isnan(band)
+    if (covered := 1 - float(beyond.mean())) < LEAST_COVERED:
+        raise MoldRestoreError(
+            f"{path.name} was not added: it covers only {covered:.0%} of the photograph. Crop a copy of the photograph "
+            "to that part, and open the copy."
+        )
+    recorded = {"covers": math.floor(100 * covered) / 100, **recorded}
     stored = with_room(cube.read_stored(bands=slice(photograph.colours)), photograph.colours + 1)
     stored[..., -1] = np.nan_to_num(np.rint(band.clip(0, 1, out=band) * TOP), copy=False, nan=NO_DATA)
+    _estimate(stored, beyond, len(photograph.tones[0]))
     tones = (*photograph.tones[: photograph.colours], np.linspace(0, 1, TOP + 1, dtype=np.float32))
     pair = Cube.from_photograph(
-        replace(photograph, tones=tones),
+        replace(photograph, tones=tones, estimated=beyond),
         stored,
         [*cube.wavelengths[: photograph.colours][::-1], INFRARED_NM],
         name=cube.name,
-        notes=(*cube.notes, _note(path.name, recorded, covered)),
+        notes=(*cube.notes, _note(path.name, recorded)),
     )
     if source is None:
         return pair
@@ -87,11 +95,33 @@ def with_infrared(
     return replace(pair, source=replace(source, other_files=(path,), options={**source.options, **options}))
 
 
-def describe_fit(recorded: Mapping[str, Any]) -> str:
+def _describe_fit(recorded: Mapping[str, Any]) -> str:
     if not recorded.get("fit"):
         return "It was aligned by matching points alone: the detail of the two pictures could not confirm them."
     how = "from matching points" if recorded.get("points") else "automatically"
     return f"It was aligned {how}, and {recorded['fit']:.0%} of the places that were compared agree."
+
+
+def _estimate(stored: np.ndarray, beyond: np.ndarray, levels: int) -> None:
+    """Give each pixel beyond the infrared photograph's edge the infrared of the pixels that are most like it in colour.
+
+    That adds no knowledge. But a pixel that lacked a band would be no evidence at all, and be painted over.
+    """
+    opaque = stored[..., 0] != NO_DATA
+    rows, columns = scattered(opaque & ~beyond, EXAMPLES)
+    if not beyond.any() or len(rows) < NEIGHBOURS:
+        return
+    from scipy.spatial import KDTree
+
+    examples, step, grid = stored[rows, columns], levels // COLOUR_STEPS, (COLOUR_STEPS,) * (stored.shape[2] - 1)
+    tree, table = KDTree(examples[:, :-1]), np.full(np.prod(grid), NO_DATA, stored.dtype)
+    for strip in tiles(beyond.shape, 256):
+        where = beyond[strip] & opaque[strip]
+        cells = np.ravel_multi_index(tuple(stored[strip][where][:, :-1].T // step), grid)
+        new = np.unique(cells[table[cells] == NO_DATA])
+        _, nearest = tree.query((np.transpose(np.unravel_index(new, grid)) + 0.5) * step, NEIGHBOURS)
+        table[new] = np.median(examples[nearest, -1], axis=1)
+        stored[strip][where, -1] = table[cells]
 
 
 def _as_recorded(recorded: Mapping[str, Any]) -> Alignment:
@@ -101,6 +131,7 @@ def _as_recorded(recorded: Mapping[str, Any]) -> Alignment:
     return Alignment(matrix)
 
 
-def _note(name: str, recorded: Mapping[str, Any], covered: float) -> str:
-    part = f" It covers {covered:.0%} of the photograph." if covered < 0.95 else ""
-    return f"{name} was added as an infrared band, near {INFRARED_NM:g} nm. {describe_fit(recorded)}{part}"
+def _note(name: str, recorded: Mapping[str, Any]) -> str:
+    part = f" It covers {recorded['covers']:.0%} of the photograph; beyond that, it was estimated from the colours."
+    part *= recorded["covers"] < 1
+    return f"{name} was added as an infrared band, near {INFRARED_NM:g} nm. {_describe_fit(recorded)}{part}"

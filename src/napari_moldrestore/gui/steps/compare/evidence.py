@@ -11,7 +11,7 @@ from ....restoration.by_hand.applying import done_by_hand
 from ....restoration.by_hand.retouch import COPIED, FILLED, REJECTED
 from ....restoration.registry import METHODS
 from ....restoration.result import Restoration
-from ....spectra.curves import CLEAN_COLOUR, DAMAGE_COLOUR, Curve
+from ....spectra.curves import CLEAN_COLOUR, DAMAGE_COLOUR, Curve, for_cube
 from ...canvas.captions import name_of
 from ...jobs.names import Job
 from ...session import Session
@@ -45,7 +45,7 @@ def find_evidence(result: Restoration, truth: Cube | None, pixel: tuple[int, int
     curves = []
     for name, colour, cube in cubes:
         spectrum = np.where(cube.good, cube.pixels([pixel[0]], [pixel[1]])[0], np.nan)
-        curves.append(Curve(name, colour, cube.wavelengths, spectrum, dashed=cube is result.after))
+        curves.append(for_cube(Curve(name, colour, cube.wavelengths, spectrum, dashed=cube is result.after), cube))
     donors, weights = np.empty((0, 2), int), np.empty(0)
     if by_hand := done_by_hand(result)[pixel]:
         sentence = BY_HAND[by_hand]
@@ -96,6 +96,7 @@ class EvidenceView:
     def _show(self, found: Evidence) -> None:
         self.found = found
         self.sentence.setText(found.sentence)
+        self.plot.y_label.setText("Linear light" if found.curves[0].channels else "Reflectance")
         self.plot.show_curves(found.curves)
         self.widget.setVisible(True)
         reveal(self.widget)

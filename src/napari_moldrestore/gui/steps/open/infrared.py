@@ -9,6 +9,7 @@ from qtpy.QtWidgets import QVBoxLayout, QWidget
 
 from ....errors import NoMatch
 from ....formats.photographs.tags import SUFFIXES
+from ....progress import Progress
 from ...jobs.names import Job
 from ...step import Step
 from ...widgets import dialogs
@@ -129,13 +130,19 @@ class Infrared(QWidget):
             return
         cube = self._step.work.cube
 
+        def draw(progress: Progress) -> np.ndarray:
+            assert cube.photograph is not None
+            light = cube.read(bands=[-1])[..., 0]
+            light[cube.photograph.estimated] = 0  # An estimate would always seem to fit.
+            return grey_picture(light)
+
         def show(picture: np.ndarray) -> None:
             if self.flicker.isChecked():
                 self._session.layers.show(ROLE, picture, name="Infrared", rgb=False, contrast_limits=(0, 255))
                 self._timer.start()
 
         self.flicker.setChecked(True)
-        self._session.jobs.run(Job.SHOWING_INFRARED, lambda progress: grey_picture(cube.read(bands=[-1])[..., 0]), show)
+        self._session.jobs.run(Job.SHOWING_INFRARED, draw, show)
 
     def _alternate(self) -> None:
         if (layer := self._session.layers.get(ROLE)) is None:  # The user has deleted it.
