@@ -73,7 +73,7 @@ def open_cube(
     upright, linearise : bool
         Whether pictures are turned as their orientation tags say, and whether a declared tone curve is undone.
     register : bool or mapping
-        Whether a folder's bands that lie over a pixel apart are moved onto each other, or how, as a source records it.
+        Whether a folder's bands that lie whole pixels apart are moved onto each other, or how, as a source records it.
     infrared : path, optional
         An infrared photograph to add to a photograph, relative to that one's folder. It is aligned, or refused.
     matching_points : (3 or more, 4) array_like, optional

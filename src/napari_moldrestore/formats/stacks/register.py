@@ -9,8 +9,8 @@ import numpy as np
 from ...progress import Progress
 from .planes import Stack
 
-IN_REGISTER = 1.25
-"""Up to this many pixels apart, the bands are left as they are. The model of the damage allows for that itself."""
+IN_REGISTER = 1.5
+"""Up to this many pixels apart, the bands are left as they are. The model of the damage itself corrects a pixel."""
 ONLY_SHIFTED = 0.75
 """A band that a shift by whole pixels brings this near is moved so, and keeps its numbers."""
 LEADING_NM = 550

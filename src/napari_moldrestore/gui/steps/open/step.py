@@ -69,7 +69,7 @@ class OpenStep(Step):
         self.assumed.toggle.setChecked(True)
         self.table = BandTable(self, self._use_pictures)
         self.register = QCheckBox("Bring the bands into register")
-        tip(self.register, "Move the bands that lie more than a pixel from the others. Your marks are kept.")
+        tip(self.register, "Move the bands that lie whole pixels from the others. Your marks are kept.")
         self.register.clicked.connect(lambda on: self.opening.change(register=on))
         self.bands = Folded("Bands", "Which pictures of the folder are used, and at what wavelengths", self.table)
         self.bands.add(self.register)
