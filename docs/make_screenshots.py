@@ -102,7 +102,9 @@ with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
 
     compare = go_to(StepName.COMPARE)
     shoot("window.png", left=0)
-    compare.tour.button.click()
+    while "Check them" not in compare.tour.sentence.text() and not compare.tour.finished:
+        compare.tour.button.click()
+        settle()
     shoot("review.jpg")
     while not compare.tour.finished:
         compare.tour.button.click()

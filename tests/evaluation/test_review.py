@@ -59,6 +59,16 @@ def test_rejecting_a_place_brings_the_line_back_and_settles_it():
     assert [place.concern for place in mr.review(done, marks)] == list(PLACES)[1:]
 
 
+@pytest.mark.parametrize(
+    ("others", "found"), [([(120, 49), (127, 44)], True), ([(120, at) for at in range(44, 80)], False)]
+)
+def test_a_stroke_across_a_cluster_is_pointed_out_but_not_one_along_a_branch_of_that_colour(others, found):
+    result, marks = page()
+    result.before.stored[np.any([disc(at) for at in others], axis=0)] = result.before.stored[PLACES["crossed"]]
+    marks[disc((75, 40), 3)] = 1
+    assert any(place.concern == "crossed" for place in mr.review(result, marks)) == found
+
+
 def test_no_data_is_no_fault():
     result, marks = page(faults=False)
     result.before.stored[90:100, :120] = result.before.stored[140:] = np.nan

@@ -14,6 +14,8 @@ VISIBLE = 4.0
 LINES = ((3, 13), (7, 27))
 """Half the greatest width and the least length of a line, in pixels. No round spot is both that thin and that long."""
 DIRECTIONS = 12
+FADED = 0.65
+"""A line that keeps less of its contrast than this is as good as gone."""
 SLENDER = 2.5
 """The least length of a mark over its width."""
 STRAIGHT = 0.4
@@ -39,7 +41,7 @@ MOST_SPOTS = 300
 
 
 def vanished_lines(view: Overview) -> np.ndarray:
-    """Thin, long marks, dark or light, that lost most of their contrast."""
+    """Thin, long marks, dark or light, that lost much of their contrast."""
     found = np.zeros(view.mask.shape, np.float32)
     for sign in (1, -1):
         before, after = (cv2.GaussianBlur(sign * image[..., 0], (0, 0), 0.7) for image in (view.before, view.after))
@@ -47,9 +49,9 @@ def vanished_lines(view: Overview) -> np.ndarray:
         for reach, length in LINES:
             was, left = _valleys(before, reach), cv2.dilate(_valleys(after, reach), spots.SQUARE)
             line = _along_lines(was, length)
-            lost = changed & (line - left > VISIBLE) & (left < 0.4 * line)
+            lost = changed & (line - left > VISIBLE) & (left < FADED * line)
             # A spot beside a line seems to prolong it. So each mark is judged by its own shape, at half its contrast.
-            marks = changed & (was - left > np.maximum(VISIBLE, 0.5 * _strongest(was * changed, reach)))
+            marks = changed & (was - left > np.maximum(VISIBLE, 0.5 * _strongest((was - left) * changed, reach)))
             numbers, areas = spots.label_spots(marks)
             depths = np.zeros(len(areas), np.float32)
             np.maximum.at(depths, numbers[marks], cv2.distanceTransform(marks.view(np.uint8), cv2.DIST_L2, 3)[marks])
@@ -71,12 +73,13 @@ def stayed_spots(view: Overview) -> np.ndarray:
     stands = (np.linalg.norm(now, axis=2) > VISIBLE) & (_dot(now, was) > 0.5 * _dot(was, was))
     found = np.zeros(view.mask.shape, np.float32)
     anywhere = view.before[scattered(~view.mask, 5000)]
+    gone = view.before[scattered(np.linalg.norm(now - was, axis=2) > 2 * VISIBLE, 5000)]
     for around, spot in _candidates(view.mask & ~view.settled & stands):
         nearby = view.before[around][spots.grow(spot, NEARBY) & ~view.mask[around]]
         own, apart = np.median(view.after[around][spot], axis=0), np.linalg.norm(now[around][spot], axis=1).mean()
-        for clean, percent in ((nearby, 1), (anywhere, COMMON_PERCENT)):
-            if len(clean):
-                apart = min(apart, np.percentile(np.linalg.norm(clean - own, axis=1), percent))
+        if _apart(own, anywhere, 0.1) < min(2 * VISIBLE, _apart(own, gone, 2)):  # A rare paint, and unlike the damage.
+            continue
+        apart = min(apart, _apart(own, nearby, 1), _apart(own, anywhere, COMMON_PERCENT))
         removed = np.linalg.norm(now[around][spot] - was[around][spot], axis=1).mean()
         found[around][spot] = apart * (apart > max(VISIBLE, 0.5 * removed))  # Otherwise more likely paint, laid bare.
     return found
@@ -92,7 +95,7 @@ def missed_spots(view: Overview, strokes: np.ndarray, dabs: np.ndarray) -> tuple
     known = np.array([change / size for change in changes if (size := np.linalg.norm(change)) > FAINTEST])
     if not len(known):
         return alone, crossed
-    dabbed = view.before[scattered(dabs, 2000)]
+    dabbed, anywhere = (view.before[scattered(where, 5000)] for where in (dabs, ~view.mask))
     smooth = cv2.GaussianBlur(view.after[..., 0], (0, 0), 1)
     ground = cv2.medianBlur(np.rint(2.55 * smooth).clip(0, 255).astype(np.uint8), 2 * SPOT_REACH + 1) / np.float32(2.55)
     for sign in (1, -1):
@@ -110,12 +113,25 @@ def missed_spots(view: Overview, strokes: np.ndarray, dabs: np.ndarray) -> tuple
                 continue
             strength, stroked = contrast[around][spot].mean(), strokes[around][spot].any()
             depth = cv2.distanceTransform(np.pad(spot, 1).astype(np.uint8), cv2.DIST_L2, 3).max()
-            if spot.sum() < 2 * np.pi * depth**2 and like[ring].mean() < ALONE:
+            lone = spot.sum() < 2 * np.pi * depth**2 and like[ring].mean() < ALONE
+            own = np.median(view.before[around][spot], axis=0)
+            rare = _apart(own, anywhere, COMMON_PERCENT) > VISIBLE
+            if lone and (stroked or rare):
                 (crossed if stroked else alone)[around][spot] = strength
-            elif stroked and len(dabbed) and depth >= THICK and spot.sum() < 6 * np.pi * depth**2:
-                apart = np.linalg.norm(dabbed - np.median(view.before[around][spot], axis=0), axis=1)
-                crossed[around][spot] = strength * (np.percentile(apart, 10) < 0.3 * strength)
+            elif stroked and rare and depth >= THICK and _elongation(spot) < SLENDER:
+                crossed[around][spot] = strength * (_apart(own, dabbed, 10) < 0.3 * strength)
     return alone, crossed
+
+
+def _apart(own: np.ndarray, colours: np.ndarray, percent: float) -> float:
+    """The distance from a colour within which this much of the others lie."""
+    return float(np.percentile(np.linalg.norm(colours - own, axis=1), percent)) if len(colours) else np.inf
+
+
+def _elongation(spot: np.ndarray) -> float:
+    """Its length over its width, from its second moments."""
+    least, most = np.linalg.eigvalsh(np.cov(np.nonzero(spot)))
+    return float(np.sqrt(most / least))
 
 
 def _candidates(where: np.ndarray, widest: int | None = None) -> list[tuple[tuple[slice, slice], np.ndarray]]:

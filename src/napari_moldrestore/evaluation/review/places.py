@@ -19,7 +19,7 @@ from . import faults
 from .overview import Overview, in_blocks, overview
 
 CONCERNS = {
-    "line": (4.0, "A line has vanished here. If it is writing or drawing, reject the restoration."),
+    "line": (4.0, "A line seems to have vanished here. If it is writing or drawing, reject the restoration."),
     "crossed": (
         2.0,
         "A Clean stroke crosses what looks like a spot. If it is damage, Unmark it in step 2.",

@@ -41,7 +41,8 @@ class Evidence:
 
 def find_evidence(result: Restoration, truth: Cube | None, pixel: tuple[int, int], progress: Progress) -> Evidence:
     cubes = [(name_of(result.before), DAMAGE_COLOUR, result.before), ("Restored", DAMAGE_COLOUR, result.after)]
-    cubes += [("Clean truth", CLEAN_COLOUR, truth)] if truth else []
+    if truth:  # Under the dashes, which it would hide.
+        cubes.insert(1, ("Clean truth", CLEAN_COLOUR, truth))
     curves = []
     for name, colour, cube in cubes:
         spectrum = np.where(cube.good, cube.pixels([pixel[0]], [pixel[1]])[0], np.nan)
