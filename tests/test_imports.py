@@ -12,7 +12,7 @@ import napari_moldrestore
 PACKAGE = Path(napari_moldrestore.__file__).parent
 LEVELS = [
     *("errors", "progress", "settings", "tiling", "compiled", "stamps", "alignment", "photograph", "cube"),
-    *("formats", "colour", "spectra", "model", "detection", "restoration", "evaluation", "sample"),
+    *("formats", "colour", "spectra", "model", "detection", "restoration", "evaluation", "survey", "sample"),
     *("project", "commands", "cli", "__main__", "gui"),
 ]
 """A part may import only itself and the parts before it."""

@@ -11,6 +11,7 @@ from qtpy.QtGui import QDragEnterEvent, QDropEvent, QMouseEvent
 from qtpy.QtWidgets import QAbstractButton, QApplication
 
 from napari_moldrestore.cube import Cube
+from napari_moldrestore.gui import surveying
 from napari_moldrestore.gui.app import open_dock
 from napari_moldrestore.gui.canvas.layers import role_of
 from napari_moldrestore.gui.widgets import dialogs
@@ -117,6 +118,7 @@ def viewer(qapp):
 
 @pytest.fixture
 def user(viewer, qtbot, monkeypatch, tmp_path):
+    monkeypatch.setattr(surveying, "SETTLED_MS", 10**8)  # A test that wants kinds says so, and none depends on timing.
     user = User(viewer, qtbot)
 
     def answer(*arguments, **options):

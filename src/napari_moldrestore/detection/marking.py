@@ -12,12 +12,14 @@ from ..cube import of_size
 from ..errors import MoldRestoreError
 from ..settings import make_settings, setting
 from . import spots
+from .kinds import Decision, Kinds
 from .labels import ADDED, CLEAN, ERASED, MOLD
 from .registry import DEFAULT_DETECTOR, SUMMARIES, TITLES, DetectorName
 
 LIMITS = ("protected", "unsearched")
-IMAGES = ("scribbles", "corrections", "loaded", "prediction", *LIMITS)
-"""Those that are saved. Work of format 1 has no limits."""
+OPTIONAL = (*LIMITS, "found_kinds", "moved_kinds")
+IMAGES = ("scribbles", "corrections", "loaded", "prediction", *OPTIONAL)
+"""Those that are saved. Work of format 1 has no limits and no kinds."""
 REMOVAL_MARGIN = 3
 """Pixels erased around a removed spot, so that its rim does not come back with a higher sensitivity."""
 
@@ -52,6 +54,7 @@ class _Edit:
 
     pixels: dict[str, tuple[np.ndarray, np.ndarray]]
     settings: MaskSettings
+    decisions: tuple[Decision, ...]
 
 
 class Marking:
@@ -77,11 +80,14 @@ class Marking:
     """uint8: the detector's belief in mold, from 0 to 255."""
     mask: np.ndarray
     """bool: what is to be restored."""
+    kinds: Kinds
+    """Its `found` and `moved` are the images `found_kinds` and `moved_kinds`."""
 
     def __init__(self, size: tuple[int, int]) -> None:
         self.size = (int(size[0]), int(size[1]))
         self.scribbles = self.corrections = self.loaded = self.prediction = _frozen(np.zeros(size, np.uint8))
-        self.protected = self.unsearched = self.scribbles
+        self.protected = self.unsearched = self.found_kinds = self.moved_kinds = self.scribbles
+        self.kinds = Kinds(self.found_kinds, self.moved_kinds)
         self.mask = _frozen(np.zeros(size, bool))
         self.settings = MaskSettings()
         self.outdated = False
@@ -155,6 +161,18 @@ class Marking:
         self.outdated = not complete
         self._refresh()
 
+    def set_kinds(self, kinds: Kinds) -> None:
+        """Take the kinds as they were found again. Like the prediction, they are not in the history."""
+        if kinds is not self.kinds:
+            self.found_kinds = _frozen(of_size(kinds.found, self.size, "map of kinds"))
+            same = kinds.moved is self.moved_kinds and kinds.decisions == self.kinds.decisions
+            self.kinds = kinds if same else replace(self.kinds, found=self.found_kinds, looks=kinds.looks)
+            self.changed.emit()
+
+    def decide(self, kinds: Kinds) -> None:
+        """Take a decision about the kinds, such as `marking.kinds.renamed(1, "foxing")`."""
+        self._edit(self.settings, decisions=kinds.decisions, moved_kinds=kinds.moved)
+
     @property
     def can_undo(self) -> bool:
         return bool(self._undo)
@@ -172,21 +190,34 @@ class Marking:
     def state(self) -> tuple[dict[str, np.ndarray], dict[str, Any]]:
         """uint8 images and JSON values, from which `from_state` gives the same mask without retraining."""
         images = {name: getattr(self, name) for name in IMAGES}
-        return images, {"settings": asdict(self.settings), "outdated": self.outdated}
+        looks = {str(number): look for number, look in self.kinds.looks.items()}
+        kinds = {"looks": looks, "decisions": [asdict(each) for each in self.kinds.decisions]}
+        return images, {"settings": asdict(self.settings), "outdated": self.outdated, **kinds}
 
     @classmethod
     def from_state(cls, images: Mapping[str, np.ndarray], values: Mapping[str, Any]) -> Self:
         marking = cls(images["scribbles"].shape)
-        for name in (name for name in IMAGES if name in images or name not in LIMITS):
+        for name in (name for name in IMAGES if name in images or name not in OPTIONAL):
             setattr(marking, name, _frozen(of_size(images[name], marking.size, f"{name} image").astype(np.uint8)))
         if why_too_few(marking.scribbles):
             marking.inherited = marking.prediction
         marking.settings = make_settings(MaskSettings, values["settings"])
         marking.outdated = bool(values["outdated"])
+        looks = {int(number): look for number, look in values.get("looks", {}).items()}
+        decisions = tuple(Decision(**each) for each in values.get("decisions", ()))
+        marking.kinds = Kinds(marking.found_kinds, marking.moved_kinds, looks, decisions)
         marking._refresh()
         return marking
 
-    def _edit(self, settings: MaskSettings, *, merge: bool = False, **images: np.ndarray) -> None:
+    def _edit(
+        self,
+        settings: MaskSettings,
+        *,
+        merge: bool = False,
+        decisions: tuple[Decision, ...] | None = None,
+        **images: np.ndarray,
+    ) -> None:
+        decisions = self.kinds.decisions if decisions is None else decisions
         if (protected := images.get("protected", self.protected)).any():
             for name in ("scribbles", "corrections"):
                 if name in images or "protected" in images:
@@ -196,8 +227,8 @@ class Marking:
             at = np.flatnonzero(image != getattr(self, name))
             if len(at):
                 pixels[name] = at.astype(np.uint32), image.ravel()[at]
-        if pixels or settings != self.settings:
-            back = self._apply(_Edit(pixels, settings))
+        if pixels or settings != self.settings or decisions != self.kinds.decisions:
+            back = self._apply(_Edit(pixels, settings, decisions))
             if not merge:
                 self._undo.append(back)
             self._redo.clear()
@@ -210,7 +241,7 @@ class Marking:
 
     def _apply(self, edit: _Edit) -> _Edit:
         """Make an edit, and return the one that takes it back."""
-        back = _Edit({}, self.settings)
+        back = _Edit({}, self.settings, self.kinds.decisions)
         for name, (at, values) in edit.pixels.items():
             image = getattr(self, name).copy()
             back.pixels[name] = at, image.flat[at]
@@ -219,6 +250,8 @@ class Marking:
         self.outdated |= "scribbles" in edit.pixels or edit.settings.method != self.settings.method
         self.outdated |= "protected" in edit.pixels and bool(self.scribbles.any())
         self.settings = edit.settings
+        if "moved_kinds" in edit.pixels or edit.decisions != self.kinds.decisions:
+            self.kinds = replace(self.kinds, moved=self.moved_kinds, decisions=edit.decisions)
         return back
 
     def _refresh(self) -> None:

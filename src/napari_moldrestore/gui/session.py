@@ -28,6 +28,7 @@ from .canvas.workarounds import patch_canvas
 from .jobs.names import Job
 from .jobs.runner import Runner, explain, wait_for_threads
 from .saving import Move, Saving
+from .surveying import Surveying
 
 _sessions: dict[Viewer, "Session"] = {}
 
@@ -121,6 +122,7 @@ class Session(QObject):
         self.canvas: QOpenGLWidget = self.window.findChild(QOpenGLWidget)
         self.jobs = Runner()
         self.saving = Saving(self.window, self.jobs, self.say)
+        self.surveying = Surveying(self.jobs, self.changed, lambda: self.work)
         self.layers = Layers(viewer, self.jobs.gui_queue)
         self.pictures = Pictures(viewer, self.layers, self.jobs)
         self.comparison = Comparison(viewer, self.canvas, self.layers, self.jobs, self.pictures)
@@ -153,6 +155,7 @@ class Session(QObject):
         self.say("")
         self.pictures.open(work.cube)
         self.comparison.open(work)
+        self.surveying.open()
         self.opened.emit(work)
         self.placement.keep_flat()
         self.jobs.run(Job.RETURNING_MEMORY, _return_memory, quiet=True)
@@ -218,6 +221,7 @@ class Session(QObject):
     def _leave(self, move: Move | None = None) -> None:
         if self.work is not None:
             self.leaving.emit(self.work)
+            self.surveying.close()
             self.saving.stop(move)
             self.work.changed.cube.disconnect(self._redraw)
             self.work.changed.anything.disconnect(self._relay)

@@ -19,6 +19,7 @@ from ..restoration.method import CommonSettings
 from ..restoration.registry import DEFAULT_METHOD
 from ..restoration.result import Restoration
 from ..restoration.run import restore
+from .kinds import surveyed, unticked
 from .parts import Pigments, checked
 from .record import Record
 
@@ -26,8 +27,11 @@ if TYPE_CHECKING:
     from ..evaluation.self_check import SelfCheck
     from ..evaluation.simulate import Simulation
     from ..spectra.regions import Region
+    from ..survey.fit import Fit
+    from ..survey.measuring import DamageSurvey
 
 RETOUCHES_CHANGED = "The retouches have changed since this result was made."
+KINDS_PENDING = "A kind is unticked, and the newest part of the mask has not been sorted into kinds yet."
 
 
 class WorkSignals:
@@ -131,15 +135,37 @@ class Work:
         """The chosen method's settings, as keywords for `restore`."""
         return {**self.settings.get(self.method, {}), "split_nm": self.split_nm}
 
+    @property
+    def all_retouches(self) -> tuple[Retouch, ...]:
+        """The retouches, and last the one that leaves the unticked kinds as measured."""
+        return self.retouches + unticked(self.marking.kinds)
+
+    @property
+    def kinds_pending(self) -> bool:
+        """Whether pixels that have no kind yet may turn out to be of an unticked one."""
+        kinds = self.marking.kinds
+        return bool(kinds.unticked and not kinds.labels[self.marking.mask].all())
+
+    def survey(self, fit: Fit | None = None, *, progress: Progress = SILENT) -> DamageSurvey:
+        """Sort the mask into `marking.kinds`, with every decision carried over, and measure its spots.
+
+        The `fit` of an earlier survey of this very mask spares most of the time.
+        """
+        found = surveyed(self, fit, progress)
+        self.marking.set_kinds(found.sorting)
+        return found
+
     def restore(self, *, progress: Progress = SILENT) -> Restoration:
         """Restore with the mask, the protection, the retouches and the settings as they stand, and keep the result."""
         marking = self.marking
+        if self.kinds_pending:
+            self.survey(progress=progress.part(0, 0))
         self.restoration = result = restore(
             self.cube,
             marking.mask,
             self.method,
             protected=marking.protected,
-            retouches=self.retouches,
+            retouches=self.all_retouches,
             progress=progress,
             **self.chosen_settings,
         )
@@ -168,7 +194,9 @@ class Work:
         # JSON turns tuples into lists, which is no change.
         if not all(np.array_equal(value, wanted[name]) for name, value in asdict(result.settings).items()):
             return "The settings have changed since this result was made."
-        return RETOUCHES_CHANGED if result.retouches != self.retouches else None
+        if self.kinds_pending:
+            return KINDS_PENDING
+        return RETOUCHES_CHANGED if result.retouches != self.all_retouches else None
 
     @property
     def why_not_current(self) -> str | None:

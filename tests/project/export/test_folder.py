@@ -87,7 +87,7 @@ def test_one_folder_holds_the_whole_record(work, tmp_path):
     for text in (*expected, f"{mask.sum() / 16:.1f} mm²", "doi:", "simulated", "The predicted error is", "790"):
         assert text in page.text
     assert page.tags.count("script") == 1
-    assert len(page.addresses) == 6
+    assert len(page.addresses) == 7
     assert all(address.startswith("data:image/") for address in page.addresses)
     shown = Image.open(io.BytesIO(base64.b64decode(page.addresses[1].partition(",")[2])))
     assert np.abs(np.asarray(shown.resize((48, 64), Image.Resampling.BOX)) - pictures["after"] / 257).mean() < 1

@@ -32,6 +32,8 @@ class Job(Enum):
     FINDING = "Finding damage"
     MEASURING_MASK = "Measuring the mask"
     ADDING_SPOT = "Adding a spot"
+    SORTING = "Sorting the damage into kinds"
+    MOVING_SPOT = "Moving a spot"
 
     # Spectra
     READING_SPECTRA = "Reading spectra"

@@ -120,7 +120,10 @@ def _prepared(
         _refuse_raw(item.path, work.cube)
         work.method = plan.method or work.method
         context = Context(work.record, work.regions, to_text(mask_origin(work.marking)))
-        by_hand = {"protected": work.marking.protected, "retouches": work.retouches}
+        if work.kinds_pending or work.marking.kinds.decisions:  # They belong in the record.
+            found = work.survey(progress=progress.part(1, 1))
+            context = replace(context, kinds=found.kinds, kinds_png=to_text(found.counted))
+        by_hand = {"protected": work.marking.protected, "retouches": work.all_retouches}
         return work.cube, work.marking.mask, work.method, {**work.chosen_settings, **plan.settings}, by_hand, context
     opening = {"infrared": item.infrared, **plan.opening}
     cube = open_cube(item.path, progress=progress, **opening)

@@ -1,6 +1,6 @@
 """The pictures, maps and curves of a restoration, worked out once for the export and the report."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from matplotlib.colors import LinearSegmentedColormap, to_rgb
@@ -15,6 +15,7 @@ from ...spectra.survey import Survey, survey
 from ...tiling import serial_blas
 from ..storage.checksums import is_sample
 from ..storage.documents import from_text
+from .kinds import KindMap, kind_map
 from .mask_origin import LOADED, counts, with_last_word
 from .recipe import Recipe
 
@@ -32,6 +33,7 @@ class Dossier:
     difference: Map
     uncertainty: Map | None
     spectra: Survey
+    kinds: KindMap | None = None
 
     @property
     def title(self) -> str:
@@ -66,6 +68,10 @@ class Dossier:
             picture[where] = kind.opacity * _bytes(kind.colour) + (1 - kind.opacity) * picture[where]
         return picture
 
+    def kinds_picture(self) -> np.ndarray:
+        assert self.kinds is not None
+        return self.kinds.painted(self._ground(0.45, 140))
+
     def map_picture(self, found: Map) -> np.ndarray:
         picture, known = self._ground(0.45, 70), np.isfinite(found.values)
         picture[known] = COLORMAP(found.values[known] / found.top, bytes=True)[:, :3]
@@ -92,7 +98,10 @@ def gather(result: Restoration, recipe: Recipe, *, progress: Progress = SILENT) 
     uncertainty = None if result.uncertainty is None else uncertainty_map(result, progress.part(0.8, 0.9))
     progress.update(0.9, "Measuring spectra")
     spectra = survey(result.before, result.mask, result.after, context.regions)
-    return Dossier(result, recipe, before, after, with_last_word(origin, result), difference, uncertainty, spectra)
+    if kinds := kind_map(result, context, progress.part(0.9, 1)):
+        spectra = replace(spectra, curves=(*spectra.curves, *kinds.curves(result)))
+    origin = with_last_word(origin, result)
+    return Dossier(result, recipe, before, after, origin, difference, uncertainty, spectra, kinds)
 
 
 def to_8_bit(picture: np.ndarray) -> np.ndarray:

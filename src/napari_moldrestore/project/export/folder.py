@@ -8,11 +8,13 @@ from ...formats.writing.atomic import new_folder, unused_name
 from ...progress import SILENT, Progress
 from ...restoration.result import Restoration
 from ...spectra.figure import write_curves
+from ...survey.fit import Fit
 from ..storage.checksums import checksums, has_files
 from ..storage.documents import to_text
 from ..storage.saved import SUFFIX, new_archive, write_handwork
 from ..work import Work
 from .dossier import gather
+from .kinds import with_kinds
 from .mask_origin import mask_origin
 from .outputs import usual_suffix
 from .pictures import write_pictures
@@ -23,7 +25,7 @@ from .report import checked, write_report
 REPORT = "report.html"
 
 
-def export(work: Work, folder: Path | str, *, progress: Progress = SILENT) -> Restoration:
+def export(work: Work, folder: Path | str, *, fit: Fit | None = None, progress: Progress = SILENT) -> Restoration:
     """File a restoration: the cube with its recipe, the marks, pictures, maps, spectra and the report.
 
     Parameters
@@ -32,6 +34,8 @@ def export(work: Work, folder: Path | str, *, progress: Progress = SILENT) -> Re
         With a restoration that is not out of date.
     folder : path
         New or empty. It appears only once it is complete.
+    fit : Fit, optional
+        That of an earlier `work.survey()`, which then need not be made again.
     progress : Progress
         Follows the job, and can cancel it.
 
@@ -64,6 +68,7 @@ def export(work: Work, folder: Path | str, *, progress: Progress = SILENT) -> Re
         verdict = checked(result, check, progress.part(0, 0.1))
         origin = to_text(mask_origin(work.marking))
         context = Context(work.record, work.regions, origin, None if isinstance(verdict, str) else asdict(verdict))
+        context = with_kinds(context, work, result, fit, progress.part(0.1, 0.1))
         restored = draft / f"restored{usual_suffix(result.before)}"
         recipe = save_restoration(result, restored, context=context, progress=progress.part(0.1, 0.45))
         with new_archive(draft / f"marks{SUFFIX}") as archive:

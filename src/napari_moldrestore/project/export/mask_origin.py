@@ -7,7 +7,7 @@ import numpy as np
 from ...detection.labels import ADDED, ERASED
 from ...detection.marking import Marking
 from ...restoration.by_hand.applying import CODES, done_by_hand
-from ...restoration.by_hand.retouch import COPIED, FILLED, REJECTED, pixels_in
+from ...restoration.by_hand.retouch import COPIED, FILLED, LEFT, REJECTED, pixels_in
 from ...restoration.result import Restoration
 
 
@@ -31,6 +31,7 @@ RETOUCHED = {
     REJECTED: Origin(7, "Rejected by hand, and left as measured", "#000000"),
     FILLED: Origin(8, "Filled by hand from its surroundings", "#f0e442"),
     COPIED: Origin(9, "Copied by hand from another place", "#d55e00"),
+    LEFT: Origin(10, "Unticked by hand, and left as measured", "#5d3a9b"),
 }
 ORIGINS = (PREDICTED, HAND_ADDED, LOADED, HAND_ERASED, PROTECTED, UNSEARCHED, *RETOUCHED.values())
 
@@ -64,7 +65,7 @@ def counts(origin: np.ndarray) -> dict[Origin, int]:
 def describe_retouches(result: Restoration) -> list[str]:
     """A line for each retouch that touches the mask, in the order in which they were made."""
     lines = []
-    for retouch in result.retouches:
+    for retouch in (each for each in result.retouches if each.action != "leave"):  # The kinds tell of that.
         window = retouch.window
         if len(places := np.argwhere(pixels_in(retouch.runs, window) & result.mask[window])):
             row, column = np.rint(places.mean(axis=0)).astype(int) + np.array([window[0].start, window[1].start])

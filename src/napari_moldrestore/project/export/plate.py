@@ -28,21 +28,33 @@ def write_plate(folder: Path, dossier: Dossier) -> None:
 
 
 def draw_plate(dossier: Dossier) -> Figure:
-    """Before, mask and after: side by side or, for a handscroll, one above the other."""
+    """Before, mask, after and any kinds: side by side or, for a handscroll, one above the other."""
     record, (rows, columns) = dossier.recipe.context.record, dossier.result.mask.shape
-    down, across = (3, 1) if columns > 2.5 * rows else (1, 3)
+    kinds = dossier.kinds.kinds if dossier.kinds else ()
+    count = 4 if kinds else 3
+    down, across = (count, 1) if columns > 2.5 * rows else (2, 2) if kinds and rows < 1.3 * columns else (1, count)
     width = WIDTH_IN / across - 0.08
     height = min(TALLEST_IN, width * rows / columns)
-    figure = Figure(figsize=(WIDTH_IN, down * (height + 0.24) + 0.62), layout="constrained")
+    figure = Figure(figsize=(WIDTH_IN, down * (height + 0.24) + 0.62 + 0.16 * len(kinds)), layout="constrained")
     panels = {
         f"a  {dossier.before_title}": to_8_bit(dossier.before),
         "b  Mask": dossier.mask_picture(),
         "c  After: virtual restoration (a prediction)": to_8_bit(dossier.after),
     }
+    if kinds:
+        panels["d  Kinds of damage"] = dossier.kinds_picture()
     for index, (title, picture) in enumerate(panels.items(), 1):
         _show(figure.add_subplot(down, across, index), picture, title, round(max(width, height) * DPI))
     if record.pixel_mm:
         _scale_bar(figure.axes[0], record.pixel_mm, columns)
+    if kinds:
+        names = [f"{_one_line(kind.name, 44 // across + 12)}{' (not removed)' * (not kind.removed)}" for kind in kinds]
+        patches, font = [Patch(color=kind.colour) for kind in kinds], {"family": font_families(), "size": 7}
+        legend = figure.axes[3].legend(
+            patches, names, loc="upper left", bbox_to_anchor=(0, 0), borderaxespad=0.2, frameon=False, prop=font
+        )
+        for text in legend.get_texts():
+            text.set_parse_math(False)
     title = _one_line(dossier.title)
     figure.suptitle(title, x=0.006, ha="left", size=10, family=font_families(), parse_math=False)
     key = [Patch(color=kind.colour, label=kind.title) for kind in counts(dossier.origin)]

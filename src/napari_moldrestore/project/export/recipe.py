@@ -27,6 +27,7 @@ from ...restoration.result import Restoration
 from ...restoration.run import restore
 from ...settings import make_settings
 from ...spectra.regions import Region
+from ...survey.measuring import Kind
 from ..record import Record
 from ..storage.checksums import checksums, checksums_alongside
 from ..storage.documents import from_json, now, reading, to_image, to_json, to_text
@@ -49,6 +50,9 @@ class Context:
     regions: tuple[Region, ...] = ()
     mask_origin_png: str | None = None
     self_check: dict[str, Any] | None = None
+    kinds: tuple[Kind, ...] = ()
+    kinds_png: str | None = None
+    """1 on the pixels that count towards the area of the first kind, and so on."""
 
 
 @dataclass(frozen=True)

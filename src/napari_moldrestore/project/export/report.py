@@ -17,11 +17,13 @@ from ...formats.writing.atomic import atomic
 from ...formats.writing.guard import refuse_source
 from ...formats.writing.seal import BLANK, is_sealed, is_signed, refuse_foreign, sealed
 from ...progress import SILENT, Progress
-from ...restoration.by_hand.retouch import REJECTED
+from ...restoration.by_hand.retouch import LEFT, REJECTED
 from ...restoration.registry import METHODS
 from ...restoration.result import Restoration
 from ...spectra.clearing import has_split
 from ...spectra.figure import draw_figure
+from ...survey.fit import PLAIN
+from ...survey.measuring import area_text
 from ..storage.documents import reading, validated
 from .dossier import Dossier, fitted, gather, to_8_bit
 from .mask_origin import RETOUCHED, counts, describe_retouches
@@ -70,6 +72,7 @@ def report(
     refuse_foreign(out, _is_own)
     context = replace(opened.recipe.context, record=replace(opened.recipe.context.record, **record))
     opened.image(context.mask_origin_png, np.uint8)
+    opened.image(context.kinds_png, np.uint8)
     with reading(opened.path, WHAT):
         check = context.self_check and validated(SelfCheck, context.self_check)
     result = restoration_of(opened, progress=progress.part(0.15, 0.35))
@@ -94,7 +97,7 @@ def write_report(path: Path, dossier: Dossier, verdict: SelfCheck | str, recipe_
     result, record = dossier.result, dossier.recipe.context.record
     maps = [found for found in (dossier.uncertainty, dossier.difference) if found]
     origins = counts(dossier.origin)
-    pixels = int(np.count_nonzero(result.mask)) - origins.get(RETOUCHED[REJECTED], 0)
+    pixels = int(np.count_nonzero(result.mask)) - sum(origins.get(RETOUCHED[code], 0) for code in (REJECTED, LEFT))
     splits = has_split(result.before, result.settings.split_nm)
     cited = (result.method, *PAPERS) if splits else (result.method,)
     settings = [item for item in fields(result.settings) if splits or item.name != "split_nm"]
@@ -116,6 +119,10 @@ def write_report(path: Path, dossier: Dossier, verdict: SelfCheck | str, recipe_
         before=_embedded(to_8_bit(dossier.before)),
         after=_embedded(to_8_bit(dossier.after)),
         mask=_embedded(dossier.mask_picture()),
+        kinds=dossier.kinds.kinds if dossier.kinds else (),
+        kinds_picture=dossier.kinds and _embedded(dossier.kinds_picture()),
+        area_text=area_text,
+        plain=PLAIN,
         maps=[(found, _embedded(dossier.map_picture(found), LONGEST_SIDE * 3 // 4)) for found in maps],
         ramp=RAMP,
         unmatched=UNMATCHED,

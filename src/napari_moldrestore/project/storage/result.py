@@ -106,7 +106,7 @@ def read_result(archive: zipfile.ZipFile, work: Work, progress: Progress) -> boo
     result = Restoration(
         cube, after, method=manifest.method, settings=settings, notes=manifest.notes, draft=manifest.draft, **maps
     )
-    work.restoration = retouched(result, work.retouches)
+    work.restoration = retouched(result, work.all_retouches)
     work.self_check = check
     return True
 

@@ -12,7 +12,8 @@ from typing import Any
 import numpy as np
 
 from ...cube import Cube
-from ...detection.marking import IMAGES, LIMITS, Marking, MaskSettings
+from ...detection.kinds import Decision
+from ...detection.marking import IMAGES, OPTIONAL, Marking, MaskSettings
 from ...errors import Cancelled, MoldRestoreError
 from ...formats.writing.atomic import atomic, refuse_unwritable
 from ...formats.writing.guard import refuse_source
@@ -218,7 +219,7 @@ def read_handwork(path: Path, manifest: Manifest, cube: Cube, warn: Callable[[st
             with archive.open(f"{name}.png") as file:
                 return from_image(file, cube.size, np.uint8)
 
-        absent = [name for name in LIMITS if f"marking/{name}.png" not in archive.namelist()]
+        absent = [name for name in OPTIONAL if f"marking/{name}.png" not in archive.namelist()]
         marks = {name: image(f"marking/{name}") for name in IMAGES if name not in absent}
         pigments = None if manifest.pigment_names is None else image("pigments")
         shapes = image("shapes") if "shapes.png" in archive.namelist() else None
@@ -240,7 +241,14 @@ def read_handwork(path: Path, manifest: Manifest, cube: Cube, warn: Callable[[st
         with or_without(f"setting '{name}'"):
             make_settings(MaskSettings, {name: value})
             settings[name] = value
-    work = Work(cube, Marking.from_state(marks, {"settings": settings, "outdated": state.get("outdated", False)}))
+    values = {"settings": settings, "outdated": state.get("outdated", False), "decisions": []}
+    with or_without("names of the kinds"):
+        values["looks"] = validated(dict[int, str], state.get("looks", {}))
+    with or_without("list of decisions about the kinds"):
+        for decision in state.get("decisions", ()):
+            with or_without("decision about a kind"):
+                values["decisions"].append(asdict(validated(Decision, decision)))
+    work = Work(cube, Marking.from_state(marks, values))
     work.shapes = shapes
     if pigments is not None:
         work.pigments = Pigments(pigments, tuple(f"Pigment {label + 1}" for label in range(pigments.max())))

@@ -12,11 +12,11 @@ from ...progress import SILENT, Progress
 from ...tiling import Window, grown
 from ..result import Restoration
 from .membrane import membrane
-from .retouch import COPIED, FILLED, REJECTED, Retouch, has_paint, pixels_in
+from .retouch import COPIED, FILLED, LEFT, REJECTED, Retouch, has_paint, pixels_in
 
 SURROUNDINGS = 8
 """Pixels around a spot that a fill reads."""
-CODES = {"reject": REJECTED, "fill": FILLED, "copy": COPIED}
+CODES = {"reject": REJECTED, "fill": FILLED, "copy": COPIED, "leave": LEFT}
 
 
 def checked_retouches(retouches: Iterable[Retouch], size: tuple[int, int]) -> tuple[Retouch, ...]:
@@ -30,7 +30,7 @@ def checked_retouches(retouches: Iterable[Retouch], size: tuple[int, int]) -> tu
 
 
 def done_by_hand(result: Restoration) -> np.ndarray:
-    """A uint8 map: `REJECTED`, `FILLED`, `COPIED`, or 0 where the method's result stands."""
+    """A uint8 map: `REJECTED`, `FILLED`, `COPIED`, `LEFT`, or 0 where the method's result stands."""
     return _plan(result, result.retouches)[0]
 
 

@@ -9,12 +9,13 @@ from numpy.typing import ArrayLike
 from ...errors import MoldRestoreError
 from ...tiling import Window, grown
 
-Action = Literal["reject", "fill", "copy"]
+Action = Literal["reject", "fill", "copy", "leave"]
+"""To leave is to reject the unticked kinds, wherever they lie."""
 Pixel = tuple[int, int]
 Runs = tuple[tuple[int, int, int], ...]
 """Pixels as runs along rows: the row, the first column, and the column after the last."""
 
-REJECTED, FILLED, COPIED = 1, 2, 3
+REJECTED, FILLED, COPIED, LEFT = 1, 2, 3, 4
 """In a map of what was done by hand."""
 MARGIN = 3
 """Pixels around a spot that share its fate, should a later mask take them in."""

@@ -8,7 +8,7 @@ import numpy as np
 from ....cube import Cube
 from ....progress import Progress
 from ....restoration.by_hand.applying import done_by_hand
-from ....restoration.by_hand.retouch import COPIED, FILLED, REJECTED
+from ....restoration.by_hand.retouch import COPIED, FILLED, LEFT, REJECTED
 from ....restoration.registry import METHODS
 from ....restoration.result import Restoration
 from ....spectra.curves import CLEAN_COLOUR, DAMAGE_COLOUR, Curve, for_cube
@@ -23,6 +23,7 @@ BY_HAND = {
     REJECTED: "Its restoration was rejected by hand.",
     FILLED: "It was filled by hand from its surroundings.",
     COPIED: "Its paint was taken by hand from another place.",
+    LEFT: "Its kind is unticked in Mark, so it is as measured.",
 }
 CROSS = "#ff40ff"
 DOT = 11

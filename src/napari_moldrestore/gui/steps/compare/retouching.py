@@ -66,7 +66,11 @@ class Retouching:
         self.undo = button("Undo", "Take back the last retouch (Ctrl-Z).", self._undo)
         self.redo = button("Redo", "Make it again (Ctrl-Shift-Z).", self._redo)
         self.actions, self.history = row(self.reject, self.fill, self.copy, self.part), row(self.undo, self.redo)
-        for signal in (self._session.changed.retouches, self._session.changed.restoration):
+        for signal in (
+            self._session.changed.retouches,
+            self._session.changed.restoration,
+            self._session.changed.marking,
+        ):
             signal.connect(self._follow)
 
     def opened(self) -> None:
@@ -158,10 +162,10 @@ class Retouching:
     def _follow(self) -> None:
         """Bring the result up to date with the retouches, in whichever step and however it was made."""
         work, jobs = self._session.work, self._session.jobs
-        if work is None or (result := work.restoration) is None or result.retouches == work.retouches:
+        if work is None or (result := work.restoration) is None or result.retouches == work.all_retouches:
             jobs.cancel(Job.RETOUCHING)
             return
-        retouches = work.retouches
+        retouches = work.all_retouches
         jobs.run(
             Job.RETOUCHING,
             lambda progress: retouched(result, retouches, progress=progress),

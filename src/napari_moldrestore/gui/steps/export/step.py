@@ -89,12 +89,13 @@ class ExportStep(Step):
         if place is None:
             return
         self._place, snapshot, self._edited = place, work.snapshot(), False
+        fit = self.session.surveying.fit
 
         def write(progress: Progress) -> tuple[Path, Restoration]:
             from ....project.export.folder import REPORT, export, unused_folder
 
             folder = unused_folder(place, snapshot)
-            return folder / REPORT, export(snapshot, folder, progress=progress)
+            return folder / REPORT, export(snapshot, folder, fit=fit, progress=progress)
 
         def written(outcome: tuple[Path, Restoration]) -> None:
             report, result = outcome

@@ -3,11 +3,13 @@
 from functools import partial
 from typing import Any
 
+import cv2
 import numpy as np
 from psygnal import Signal
 from qtpy.QtCore import QTimer
 
 from ....detection import spots
+from ....detection.kinds import COLOURS, Kinds
 from ....detection.labels import ADDED, CLEAN, ERASED, MOLD
 from ....detection.marking import Marking
 from ....project.work import Work
@@ -28,6 +30,7 @@ UNSEARCHED_COLOUR = "#00000080"
 MASK_COLOUR, UNSURE_COLOUR = "#00e5ff", "#fff200"
 """All differ in lightness as well as in hue."""
 INSIDE, EDGE = 1, 2
+"""Of the mask that has no kind yet. Each colour of a kind has the next two labels, and then again for unticked."""
 UNDO, REDO = "Control-Z", "Control-Shift-Z"
 
 
@@ -38,7 +41,7 @@ class MarkLayers:
     def __init__(self, session: Session) -> None:
         self._session, self._layers = session, session.layers
         self._filled = False
-        self._shown: dict[str, tuple[np.ndarray, ...]] = {}
+        self._shown: dict[str, tuple[object, ...]] = {}
         """What each layer was last drawn from."""
         self._known: dict[str, np.ndarray] = {}
         """Each layer's picture without the stroke that is under way."""
@@ -55,8 +58,8 @@ class MarkLayers:
         """Outside this step, an empty mask gets no layer."""
         mask = self._marking.mask
         wanted = self._layers.get("mask") is not None or mask.any() or self._session.step == StepName.MARK
-        if wanted and self._is_behind("mask", mask):
-            self._show("mask", _outlined(mask), "Mask", self._mask_colours())
+        if wanted and self._is_behind("mask", mask, self._marking.kinds):
+            self._show("mask", _by_kind(mask, self._marking.kinds), "Mask", self._mask_colours())
 
     def show_marks(self) -> Any:
         """The layer that the brushes paint on."""
@@ -116,7 +119,7 @@ class MarkLayers:
             self.show_marks()
             self.show_unsearched()
 
-    def _is_behind(self, role: str, *sources: np.ndarray) -> bool:
+    def _is_behind(self, role: str, *sources: object) -> bool:
         earlier, self._shown[role] = self._shown.get(role), sources
         same = earlier is not None and all(old is new for old, new in zip(earlier, sources, strict=True))
         return self._layers.get(role) is None or not same
@@ -163,7 +166,21 @@ class MarkLayers:
         return marks + self._marking.protected * np.uint8(PROTECTED)  # Which bears no other mark.
 
     def _mask_colours(self) -> dict[int, str]:
-        return {EDGE: MASK_COLOUR, INSIDE: MASK_COLOUR + ("40" if self._filled else "00")}
+        colours: dict[int, str] = {}
+        for pair, colour in enumerate((MASK_COLOUR, *COLOURS, *COLOURS)):
+            tinted = self._filled and pair <= len(COLOURS)
+            colours |= {2 * pair + EDGE: colour, 2 * pair + INSIDE: colour + ("40" if tinted else "00")}
+        return colours
+
+
+def _by_kind(mask: np.ndarray, kinds: Kinds) -> np.ndarray:
+    picture = _outlined(mask)
+    if kinds.numbers:
+        offsets = np.zeros(256, np.uint8)
+        for number, colour in kinds.colours.items():
+            offsets[number] = 2 * (1 + COLOURS.index(colour) + len(COLOURS) * (number in kinds.unticked))
+        picture += cv2.LUT(kinds.labels, offsets) * mask
+    return picture
 
 
 def _outlined(mask: np.ndarray) -> np.ndarray:

@@ -20,6 +20,7 @@ from ...widgets.controls import Folded, Text, row, show_value, slider, swatch, t
 from ...widgets.forms import Form
 from .detection import LiveDetection
 from .files import MarkFiles
+from .kinds import KindList
 from .layers import MASK_COLOUR, REDO, UNDO, MarkLayers
 from .tools import SEARCH, TOOLS, Tools
 
@@ -50,6 +51,8 @@ class MarkStep(Step):
         tip(self.filled, "Off shows only its outline, and the paint within (Shift-O)")
         self.filled.toggled.connect(self._layers.fill_mask)
         self.coverage = Text()
+        self.kinds = KindList(session, partial(self.tools.take, "Move"))
+        self.tools.taken.connect(self._stop_moving)
         self.next = self.button("Next unsure place", "Zoom to where a mark would help most (N)", self._go_to_next)
         self.everywhere = self.button(
             "Search everywhere", "Lift the limit on the search", lambda: self.work.marking.search_within(...)
@@ -62,6 +65,7 @@ class MarkStep(Step):
             row("Sensitivity", self.sensitivity),
             row(self.undo, self.redo, self.next),
             self.coverage,
+            self.kinds,
             self.everywhere,
             self.again,
             self.done,
@@ -103,12 +107,16 @@ class MarkStep(Step):
         self._layers.fill_mask(False)  # Elsewhere its tint would hide how the mold looks in each band.
 
     def clicked(self, row: int, column: int) -> None:
-        if self.tools.in_hand == "Whole spot":
+        if self.kinds.target is not None and self.tools.in_hand == "Move":
+            self.kinds.move_spot(row, column)
+        elif self.tools.in_hand == "Whole spot":
             self.session.say("")
             marking = self.work.marking
             marking.remove_spot(row, column) if marking.mask[row, column] else self.live.add_spot(row, column)
 
     def dragged(self, event: Any) -> Iterator[None] | None:
+        if self.tools.in_hand != "Move":
+            self.session.surveying.pause()
         if not self.tools.encircles:
             return None
         return self.session.outlines.lasso(event, partial(self._encircled, self.work.marking, self.tools.in_hand))
@@ -129,6 +137,7 @@ class MarkStep(Step):
         self.again.setVisible(stopped)
         self.done.setVisible(bool(marked) and not stopped)
         self._files.refresh()
+        self.kinds.refresh()
 
     def _advice(self, stopped: bool) -> str:
         """Always two lines, so that the controls below do not jump."""
@@ -152,6 +161,9 @@ class MarkStep(Step):
         with self.session.reporting():
             where = enclosed(corners, marking.size)
             marking.search_within(where) if tool == SEARCH else self._layers.put(where, TOOLS[tool].label or 0)
+
+    def _stop_moving(self) -> None:
+        self.kinds.target = None
 
     def _measured(self) -> None:
         """The outline goes once a mark has settled its place."""

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from qtpy.QtCore import Signal
 from qtpy.QtWidgets import QCheckBox, QGridLayout, QWidget
 
 from ....detection.labels import ADDED, CLEAN, MOLD
@@ -35,6 +36,8 @@ ACROSS = 4
 
 class Tools(QWidget):
     """Buttons and a size slider that stay in step with napari's own brush controls. `seldom` goes in a fold."""
+
+    taken = Signal()
 
     def __init__(self, session: Session, layers: MarkLayers) -> None:
         super().__init__()
@@ -78,6 +81,7 @@ class Tools(QWidget):
         if self.encircles:
             self._session.say("Hold the button down, and go around an area. Take Move to drag the picture.")
         self._layers.show_mask()
+        self.taken.emit()
 
     def _resize(self, width: int) -> None:
         if (layer := self._session.layers.get("marks")) is not None:

@@ -5,6 +5,7 @@ import threading
 from ....progress import Progress
 from ....project.work import Work
 from ....restoration.by_hand.applying import retouched
+from ....restoration.registry import DEFAULT_METHOD
 from ....restoration.result import Restoration
 from ....restoration.run import fill, follow_mask, learn
 from ....tiling import touched
@@ -18,16 +19,18 @@ QUIET_PIXELS = 50_000
 class Attempt:
     """One restoration of the work as it stands. Whichever thread comes first does its learning."""
 
-    def __init__(self, work: Work) -> None:
+    def __init__(self, work: Work, ready: Restoration | None = None) -> None:
+        """`ready` is the method's own result for this very work, if the survey has made it."""
+        self._ready = ready if work.method == DEFAULT_METHOD else None
         self._cube, self._mask = work.cube, work.marking.mask
         self._method, self._settings = work.method, work.chosen_settings
-        self._protected, self._retouches = work.marking.protected, work.retouches
-        self._learned: Restoration | None = None
+        self._protected, self._retouches = work.marking.protected, work.all_retouches
+        self._learned: Restoration | None = self._ready
         self._learning = threading.Lock()
 
     def suits(self, work: Work) -> bool:
         same = (self._method, self._settings) == (work.method, work.chosen_settings)
-        same &= self._protected is work.marking.protected and self._retouches is work.retouches
+        same &= self._protected is work.marking.protected and self._retouches == work.all_retouches
         return same and self._cube is work.cube and self._mask is work.marking.mask
 
     def learn(self, progress: Progress) -> Restoration:
@@ -39,7 +42,7 @@ class Attempt:
             return self._learned
 
     def restore(self, progress: Progress) -> Restoration:
-        result = fill(self.learn(progress.part(0, 0.6)), self._mask, progress.part(0.6, 0.98))
+        result = self._ready or fill(self.learn(progress.part(0, 0.6)), self._mask, progress.part(0.6, 0.98))
         return retouched(result, self._retouches, progress=progress.part(0.98, 1))
 
 

@@ -131,14 +131,14 @@ class RestoreStep(Step):
             and work.method == DEFAULT_METHOD
             and not (self._obstacle() or self.session.jobs.running(Job.RESTORING))
         ):
-            self._attempt = Attempt(work)
+            self._attempt = Attempt(work, self.session.surveying.result())
             self.session.jobs.run(Job.LEARNING_AHEAD, self._attempt.learn, on_error=lambda error: None, quiet=True)
 
     def _restore(self) -> None:
         attempt, self._attempt = self._attempt, None
         if attempt is None or not attempt.suits(self.work):
             self.session.jobs.cancel(Job.LEARNING_AHEAD)
-            attempt = Attempt(self.work)
+            attempt = Attempt(self.work, self.session.surveying.result())
         self.losses.clear()
         self.session.jobs.cancel(Job.FOLLOWING_MASK, Job.CHECKING)
         self.session.jobs.run(Job.RESTORING, attempt.restore, self._restored, on_loss=self.losses.add)

@@ -1,6 +1,7 @@
 """The Spectra step: mold against clean paint, where the mold clears, and the spectra of any chosen places."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -88,6 +89,7 @@ class SpectraStep(Step):
         session.changed.restoration.connect(lambda: self._outdate(curves=True, places=True))
         session.changed.regions.connect(lambda: self._outdate(places=True))
         session.pictures.changed.connect(self._show_lines)
+        session.surveying.changed.connect(lambda: self._show() if self._survey else None)
 
     @property
     def clearing(self) -> Clearing | None:
@@ -215,7 +217,11 @@ class SpectraStep(Step):
 
     def _show(self) -> None:
         mold = self._survey.curves if self._survey and self.comparison.currentText() != NEITHER else ()
-        self.chart.show(Survey((*mold, *(self._places or ())), self.clearing))
+        found = self.session.surveying.latest if mold and self.session.surveying.current else None
+        kinds = (
+            [replace(measured, spread=None) for measured, _ in found.curves] if found and len(found.kinds) > 1 else []
+        )
+        self.chart.show(Survey((*mold, *kinds, *(self._places or ())), self.clearing))
         self.refresh()
 
     def _show_band(self, nm: float) -> None:
