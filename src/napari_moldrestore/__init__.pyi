@@ -11,6 +11,7 @@ from .evaluation.self_check import check_on_painting as check_on_painting
 from .evaluation.simulate import grow_mold as grow_mold
 from .evaluation.trials import Trial as Trial
 from .formats.envi.writing import write_envi as write_envi
+from .formats.libraries.reading import read_library as read_library
 from .formats.masks.files import read_mask as read_mask
 from .formats.masks.files import read_scribbles as read_scribbles
 from .formats.masks.files import write_mask as write_mask
@@ -22,6 +23,7 @@ from .project.export.recipe import restore_to_file as restore_to_file
 from .project.export.recipe import save_restoration as save_restoration
 from .project.export.replay import replay as replay
 from .project.export.report import report as report
+from .project.export.survey.folder import export_survey as export_survey
 from .project.record import Record as Record
 from .project.storage.saved import load_work as load_work
 from .project.storage.saved import save_work as save_work
@@ -30,5 +32,6 @@ from .restoration.by_hand.retouch import retouch_spot as retouch_spot
 from .restoration.result import Restoration as Restoration
 from .restoration.run import restore as restore
 from .sample import make_sample as make_sample
+from .spectra.matching import rank_references as rank_references
 from .spectra.regions import Region as Region
 from .spectra.survey import survey as survey

@@ -16,6 +16,7 @@ COMMANDS = {
     "convert": "files:convert",
     "detect": "detect:detect",
     "restore": "restore:restore",
+    "survey": "survey:survey",
     "methods": "restore:methods",
     "replay": "record:replay",
     "check": "record:check",

@@ -46,6 +46,9 @@ class Source:
     options: Mapping[str, Any] = field(default_factory=dict)
     pictures: tuple[Picture, ...] = ()
     """All that a folder of bands holds, used or not, in the order of the names."""
+    pixel_mm: float | None = None
+    pixel_note: str = ""
+    """The width of a pixel on the object, and where the file says so, or why what it says is not believed."""
     leading: Path | None = None
     """The file by which autosaved work knows a folder, whichever pictures are used. Otherwise the first data file."""
     sample: tuple[int, bytes] | None = field(default=None, repr=False, compare=False)

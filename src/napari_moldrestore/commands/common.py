@@ -1,6 +1,7 @@
 """What the commands share: the scan and how to open it, the progress bar, and `--set`."""
 
 import inspect
+import re
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -154,6 +155,13 @@ def read_area(path: Path | None, cube: "Cube") -> "np.ndarray | None":
     from ..formats.masks.files import read_mask
 
     return None if path is None else read_mask(path, cube, mold_is="white")
+
+
+def parse_pixels(option: str, texts: list[str] | None, form: str) -> list[Any]:
+    for text in texts or ():
+        if not re.fullmatch(",".join([r" *[0-9]{1,9} *"] * len(form.split(","))), text):
+            raise MoldRestoreError(f"--{option} needs {form} in whole pixels, not '{text}'.")
+    return [tuple(map(int, text.split(","))) for text in texts or ()]
 
 
 def parse_settings(pairs: list[str] | None, split_nm: float | None = None) -> dict[str, str]:

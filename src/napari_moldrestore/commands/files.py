@@ -51,6 +51,7 @@ def info(scan: Scan, as_json: Annotated[bool, typer.Option("--json", help="Print
             "interleave": cube.source.interleave,
             "data_files": list(map(str, cube.source.data_files)),
             "white_level": cube.white,
+            "pixel_mm": cube.source.pixel_mm,
             "notes": cube.notes,
             "methods": usable,
             "unusable_methods": unusable,
@@ -58,6 +59,8 @@ def info(scan: Scan, as_json: Annotated[bool, typer.Option("--json", help="Print
         print(json.dumps(facts))
         return
     print(f"{cube.name}: {describe(cube)}")
+    if note := cube.source.pixel_note:
+        print(f"A pixel is {cube.source.pixel_mm:g} mm wide. {note}" if cube.source.pixel_mm else note)
     for note in cube.notes:
         print(f"  - {note}")
     print(f"Methods that can work on it: {', '.join(usable) or 'none'}")

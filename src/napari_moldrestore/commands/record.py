@@ -20,7 +20,7 @@ def replay(recipe: RecipeArgument, output: Restored, scan: ScanOption = None) ->
     """Make a restoration again from its recipe. A source that has changed is refused."""
     from ..project.export.replay import replay
 
-    with _pointing_to_scan() as progress:
+    with pointing_to_scan() as progress:
         identical = replay(recipe, output, scan, progress=progress)
     if identical:
         print("The restored pixels are the same as the recipe's, bit for bit.")
@@ -42,7 +42,7 @@ def check(
     from ..evaluation.self_check import check_on_painting
     from ..project.export.replay import open_recipe, restoration_of
 
-    with _pointing_to_scan() as progress:
+    with pointing_to_scan() as progress:
         result = restoration_of(
             open_recipe(recipe, scan, progress=progress.part(0, 0.2)), progress=progress.part(0.2, 0.5)
         )
@@ -66,7 +66,7 @@ def report(
 
     said = {"object": title, "operator": operator, "date": date, "notes": notes}
     record = {**said, "pixel_mm": pixel_mm, "illuminant": illuminant}
-    with _pointing_to_scan() as progress:
+    with pointing_to_scan() as progress:
         report(recipe, output, scan, progress=progress, **{k: v for k, v in record.items() if v is not None})
 
 
@@ -84,7 +84,7 @@ def export(
     from ..project.storage.saved import load_work
 
     refuse_occupied(output)
-    with _pointing_to_scan() as progress:
+    with pointing_to_scan() as progress:
         opened = load_work(work, scan, warn=print, progress=progress.part(0, 0.1))
         if opened.why_not_current:
             opened.restore(progress=progress.part(0.1, 0.4))
@@ -92,7 +92,7 @@ def export(
 
 
 @contextmanager
-def _pointing_to_scan() -> Iterator[Progress]:
+def pointing_to_scan() -> Iterator[Progress]:
     """A progress bar, and the command line's remedy for a scan that is not found."""
     from ..project.storage.link import ScanChanged, ScanMissing
 

@@ -1,9 +1,8 @@
 """The commands that restore a scan, and that list the ways to do so."""
 
-import re
 from dataclasses import fields
 from pathlib import Path
-from typing import Annotated, Any, get_args, get_type_hints
+from typing import Annotated, get_args, get_type_hints
 
 import typer
 
@@ -15,6 +14,7 @@ from .common import (
     Scan,
     SetOption,
     SplitOption,
+    parse_pixels,
     parse_settings,
     progress_bar,
     read_area,
@@ -65,9 +65,9 @@ def restore(
         spots = mold if protected is None else mold & ~protected
         if protect and is_input(out.mask, out.inputs):  # It would be left there, and pass for what was restored.
             raise MoldRestoreError(f"The output's mask would be {out.mask}, which is yours. Choose another output.")
-        retouches = [retouch_spot(spots, at[:2], "copy", source=at[2:]) for at in _pixels("copy", copy, PAIR)]
-        retouches += [retouch_spot(spots, at, "fill") for at in _pixels("fill", fill, SPOT)]
-        retouches += [retouch_spot(spots, at, "reject") for at in _pixels("reject", reject, SPOT)]
+        retouches = [retouch_spot(spots, at[:2], "copy", source=at[2:]) for at in parse_pixels("copy", copy, PAIR)]
+        retouches += [retouch_spot(spots, at, "fill") for at in parse_pixels("fill", fill, SPOT)]
+        retouches += [retouch_spot(spots, at, "reject") for at in parse_pixels("reject", reject, SPOT)]
         recipe = restore_to_file(
             cube,
             mold,
@@ -80,13 +80,6 @@ def restore(
         )
     for note in (*cube.notes, *recipe.notes):
         print(note)
-
-
-def _pixels(option: str, texts: list[str] | None, form: str) -> list[Any]:
-    for text in texts or ():
-        if not re.fullmatch(",".join([r" *[0-9]{1,9} *"] * len(form.split(","))), text):
-            raise MoldRestoreError(f"--{option} needs {form} in whole pixels, not '{text}'.")
-    return [tuple(map(int, text.split(","))) for text in texts or ()]
 
 
 def methods() -> None:

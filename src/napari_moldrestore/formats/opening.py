@@ -23,6 +23,7 @@ from .envi.reading import read_envi
 from .envi.scale import WHITE_LEVEL, number
 from .images import is_tiff
 from .photographs.tags import is_photograph
+from .pixel_size import with_pixel_size
 from .references.applying import calibrated
 from .references.finding import camera_reflectance, headers_in, references_beside
 from .stacks.folder import read_folder
@@ -111,7 +112,7 @@ def open_cube(
     >>> cube.shape, float(cube.wavelengths[1])
     ((10, 20, 7), 500.0)
     """
-    adjust = partial(
+    with_options = partial(
         adjusted,
         references=references,
         white_reference=white_reference,
@@ -126,6 +127,10 @@ def open_cube(
         alignment=alignment,
         progress=progress.part(0.3, 1) if infrared else SILENT,
     )
+
+    def adjust(cube: Cube) -> Cube:
+        return with_options(with_pixel_size(cube))
+
     path = Path(os.path.abspath(path))  # noqa: PTH100 (Resolving a link could part a header from its data.)
     treatment = Treatment(bool(upright), bool(linearise))
     try:

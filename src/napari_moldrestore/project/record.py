@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from ..colour import ILLUMINANTS
+from ..cube import Cube
 from ..errors import MoldRestoreError
 
 LARGEST_PIXEL_MM = 100_000
@@ -52,3 +53,16 @@ class Record:
             raise MoldRestoreError(f"The pixel size must lie above 0 and up to {LARGEST_PIXEL_MM} mm.")
         if self.illuminant not in ILLUMINANTS:
             raise MoldRestoreError(f"The light must be one of {', '.join(ILLUMINANTS)}.")
+
+
+def first_record(cube: Cube) -> Record:
+    """What the scan's file already says."""
+    return Record(pixel_mm=cube.source.pixel_mm if cube.source else None)
+
+
+def pixel_origin(record: Record, cube: Cube) -> str:
+    """Where the pixel size comes from, or why there is none. Every area in mm² rests on it."""
+    stated, note = (cube.source.pixel_mm, cube.source.pixel_note) if cube.source else (None, "")
+    if record.pixel_mm is None:
+        return f"The pixel size is not known, so areas are in pixels. {'' if stated else note}".strip()
+    return note if record.pixel_mm == stated else "The pixel size was given by the operator."

@@ -21,7 +21,7 @@ from ..restoration.result import Restoration
 from ..restoration.run import restore
 from .kinds import surveyed, unticked
 from .parts import Pigments, checked
-from .record import Record
+from .record import Record, first_record
 
 if TYPE_CHECKING:
     from ..evaluation.self_check import SelfCheck
@@ -112,6 +112,7 @@ class Work:
         self.truth = truth
         self.marking = marking or Marking(cube.size)
         self.settings = {}
+        self.record = first_record(cube)
 
     def __setattr__(self, name: str, value: Any) -> None:
         value = checked(name, value, self.cube.size if "cube" in vars(self) else None)
@@ -206,9 +207,13 @@ class Work:
         return self.stale and f"{self.stale} Restore again before you export."
 
     @property
+    def title(self) -> str:
+        return self.record.object or self.cube.name
+
+    @property
     def file_name(self) -> str:
         """The object's or the scan's name, as any system allows it in a file's name."""
-        return re.sub(r"[^\w()-]+", " ", self.record.object or self.cube.name)[:60].strip() or "Scan"
+        return re.sub(r"[^\w()-]+", " ", self.title)[:60].strip() or "Scan"
 
     def _marking_changed(self) -> None:
         self.changed.announce("marking")

@@ -33,10 +33,14 @@ class Curve:
     """The index of the deepest valley, once the continuum is removed."""
     channels: tuple[str, ...] = ()
     """The names of a photograph's channels. They are too few and too wide for a curve, and are drawn as bars."""
+    remark: str = ""
+    """What it is, if it is no mean of pixels."""
 
     @property
     def caption(self) -> str:
         """What a legend says after the name."""
+        if self.remark:
+            return self.remark
         if self.valley is not None:
             return f"valley {self.nm[self.valley]:.0f} nm"
         return f"{self.pixels:,} px" if self.pixels else ""

@@ -116,6 +116,9 @@ def write_curves(
     nm, channels = curves[0].nm, curves[0].channels
     columns = [(f"Nominal wavelength (nm) of {', '.join(channels)}" if channels else "Wavelength (nm)", nm)]
     for curve in curves:
+        if curve.remark:
+            columns.append((f"{curve.name}: {curve.remark}", curve.values))
+            continue
         removed = np.full(len(nm), np.nan)
         part = curve.without_continuum(*continuum_nm)
         removed[np.isin(nm, part.nm)] = part.values

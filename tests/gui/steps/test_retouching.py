@@ -71,7 +71,9 @@ def test_review_shows_a_vanished_line_side_by_side_and_it_can_be_rejected_there(
     work.restore()
     step = user.step("Compare")
     user.click("Review")
-    assert "Place 1 of 1. A line seems to have vanished" in step.tour.sentence.text() and user.viewer.canvas.grid.enabled
+    assert (
+        "Place 1 of 1. A line seems to have vanished" in step.tour.sentence.text() and user.viewer.canvas.grid.enabled
+    )
     camera = user.viewer.scene.camera
     assert camera.center[-2:] == pytest.approx((81, 145), abs=2)
     assert 60 < user.viewer.canvas.size[1] / 2 / camera.zoom < 90

@@ -33,10 +33,10 @@ _STANDARD = {
 _CLOSES = re.compile(r"\}[\s,]*(?:[;#][^{}]*)?$")
 
 
-def read_text(path: Path) -> str:
+def read_text(path: Path, most_bytes: int = MAX_TEXT_BYTES) -> str:
     """A header or a list of wavelengths. Bytes that are not UTF-8 come through as escapes such as \\xb5."""
-    if path.stat().st_size > MAX_TEXT_BYTES:
-        raise MoldRestoreError(f"{path} is too large for a header or a list: the limit is {MAX_TEXT_BYTES:,} bytes.")
+    if path.stat().st_size > most_bytes:
+        raise MoldRestoreError(f"{path} is too large for a header or a list: the limit is {most_bytes:,} bytes.")
     text = path.read_text("utf-8-sig", "backslashreplace").rstrip("\0\x1a")
     if "\0" in text:
         raise MoldRestoreError(f"{path} is binary or UTF-16, not plain text. If it is text, save it again as UTF-8.")

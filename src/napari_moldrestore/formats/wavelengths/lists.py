@@ -112,7 +112,7 @@ def given_wavelengths(given: Given, bands: int) -> np.ndarray:
     whole = _text_of(given)
     text = re.sub(rf"(?<=\d) ?{_UNIT}", "", whole, flags=re.IGNORECASE)
     if span := re.fullmatch(r"(\d+(?:[.,]\d+)?)\s*(?:[-\u2010-\u2015\u2212~:]|to|\.\.+)\s*(\d+(?:[.,]\d+)?)", text):
-        ends, _ = _in_nm(np.array(with_thousands(span.groups())), "", bands)
+        ends, _ = in_nm(np.array(with_thousands(span.groups())), "", bands)
         if ends[0] == ends[1]:
             raise MissingWavelengths("The range of wavelengths starts where it ends.", bands)
         return np.linspace(ends[0], ends[1], bands).round(6)
@@ -205,10 +205,10 @@ def _from_list(text: str, unit: str, bands: int) -> tuple[np.ndarray, list[str]]
         raise MissingWavelengths("The list of wavelengths only numbers the bands.", bands)
     if bands > 1 and (values == values[0]).all():
         raise MissingWavelengths("All the wavelengths are the same.", bands)
-    return _in_nm(values, unit, bands)
+    return in_nm(values, unit, bands)
 
 
-def _in_nm(values: np.ndarray, unit: str, bands: int) -> tuple[np.ndarray, list[str]]:
+def in_nm(values: np.ndarray, unit: str, bands: int) -> tuple[np.ndarray, list[str]]:
     """Convert from the stated unit. If that gives no optical wavelengths, their size decides."""
     with np.errstate(all="ignore"):
         readings = [(values * factor, "") for name, factor in _NM_PER_UNIT.items() if re.fullmatch(name, unit)]

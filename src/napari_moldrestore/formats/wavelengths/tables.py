@@ -10,11 +10,11 @@ import numpy as np
 
 MOST_LINES = 25_000
 _SEPARATORS = (";", "\t", "|", ",", " ")
-_WAVELENGTH = re.compile(
+WAVELENGTH = re.compile(
     r"wave|wellenl|longueur|longitud|lunghezza|golflengte|comprimento|длина|波[长長]|λ|lambda|cent(?:er|re|ral)|peak"
     r"|(?<![a-z])(?:c?wl|wvl)(?![a-z])"
 )
-_UNIT = re.compile(
+UNIT = re.compile(
     r"(?<![a-z])(?:nm|nanomet\w*|[uμ]m|\\xb5m|micro(?:n|met)\w*|å|angstr\w*|wave ?number|cm-1|1/cm)(?![a-z])"
 )
 _OTHER = re.compile(
@@ -49,7 +49,7 @@ def read_listing(text: str, bands: int) -> Listing | None:
         raise ValueError(f"The table cannot be read: {error}.") from None
     # The true separator is the first that parts the cells. A table may also lie on its side.
     for rows in sorted(tables, key=lambda rows: not _is_parted(rows)):
-        if listing := _under_heading(rows) or _under_heading(_columns(rows[:50])):
+        if listing := _under_heading(rows) or _under_heading(columns_of(rows[:50])):
             return listing
     found = []
     for rows in tables:
@@ -65,19 +65,25 @@ def read_listing(text: str, bands: int) -> Listing | None:
     return Listing(max(found, key=len)) if found else None
 
 
+def parted(text: str, most_lines: int | None = MOST_LINES) -> Rows:
+    """The cells under the first separator that parts most rows. Raises `csv.Error`."""
+    tables = (_rows(text, separator, most_lines) for separator in _SEPARATORS)
+    return next(filter(_is_parted, tables), [])
+
+
 def counts_up(values: np.ndarray) -> bool:
     return bool(values[0] in (0, 1) and (np.diff(values) == 1).all())
 
 
 def with_thousands(cells: Sequence[str]) -> list[float]:
     """Numbers with either decimal mark. Beside 850, both 1,050 and 1.050 are a thousand and fifty."""
-    values = [float(_as_number(cell)) for cell in cells]
+    values = [float(as_number(cell)) for cell in cells]
     grouped = [max(values) >= 100 and re.fullmatch(r"[1-9]\d?[.,]\d{3}", cell.strip()) for cell in cells]
     return [round(value * 1000) if group else value for value, group in zip(values, grouped, strict=True)]
 
 
-def _rows(text: str, separator: str) -> Rows:
-    lines = text.splitlines()[:MOST_LINES]
+def _rows(text: str, separator: str, most_lines: int | None = MOST_LINES) -> Rows:
+    lines = text.splitlines()[:most_lines]
     if separator == " ":  # A unit in brackets belongs to the heading before it.
         lines = [re.sub(r"\s(?=[(\[])", "", " ".join(line.lstrip("# ").split())) for line in lines]
     rows = ([cell.strip() for cell in row] for row in csv.reader(lines, delimiter=separator, skipinitialspace=True))
@@ -88,18 +94,18 @@ def _is_parted(rows: Rows) -> bool:
     return 2 * sum(len(row) > 1 for row in rows) > len(rows)
 
 
-def _columns(rows: Rows) -> Rows:
+def columns_of(rows: Rows) -> Rows:
     return [list(cells) for cells in zip_longest(*rows, fillvalue="")]
 
 
 def _under_heading(rows: Rows) -> Listing | None:
     for at, headings in enumerate(rows[:100]):
         headings = [heading.lower() for heading in headings[:50]]
-        if any(_as_number(cell) or _NO_HEADING.search(cell) for cell in headings):
+        if any(as_number(cell) or _NO_HEADING.search(cell) for cell in headings):
             continue
         own = [column for column, heading in enumerate(headings) if not _OTHER.search(heading)]
-        columns = [column for column in own if _WAVELENGTH.search(headings[column])]
-        columns = columns or [column for column in own if _UNIT.search(headings[column])]
+        columns = [column for column in own if WAVELENGTH.search(headings[column])]
+        columns = columns or [column for column in own if UNIT.search(headings[column])]
         listings = {column: found for column in columns if (found := _column(headings, rows[at + 1 :], column))}
         if len({tuple(listing.values) for listing in listings.values()}) > 1:
             names = " and ".join(f"'{rows[at][column][:30]}'" for column in listings)
@@ -121,19 +127,19 @@ def _column(headings: list[str], rows: Rows, column: int) -> Listing | None:
     pictures = (at for at in others if re.search(r"(?i)\.(?:tiff?|png)$", cells(at)[0]))
     files = next(pictures, next((at for at in others if _FILE.match(headings[at])), None))
     if files is None:
-        rows = list(takewhile(lambda row: column < len(row) and _as_number(row[column]), rows))
+        rows = list(takewhile(lambda row: column < len(row) and as_number(row[column]), rows))
     else:
         if "use" in headings:
             rows = [row for row, use in zip(rows, cells(headings.index("use")), strict=True) if use.lower() not in _NO]
         rows = [row for row, cell in zip(rows, cells(column), strict=True) if cell.lower() not in _NONE]
-        faulty = [cell for cell in cells(column) if not _as_number(cell)]
+        faulty = [cell for cell in cells(column) if not as_number(cell)]
         if 0 < len(faulty) <= len(rows) / 2:
             raise ValueError(f"The column of wavelengths holds '{faulty[0][:40]}', which is not a number.")
         if faulty:
             return None
     if not rows or (counts_up(np.floor(with_thousands(cells(column)))) and len(rows) > 1):
         return None
-    if uneven := next((row for row in rows if len(headings) < len(row) and _as_number(row[-1])), None):
+    if uneven := next((row for row in rows if len(headings) < len(row) and as_number(row[-1])), None):
         if len(headings) == 1:
             return None
         raise ValueError(
@@ -142,15 +148,15 @@ def _column(headings: list[str], rows: Rows, column: int) -> Listing | None:
     for at in others:
         if _BAND.fullmatch(headings[at]) and all(cell.isdecimal() for cell in cells(at)):
             rows = [row for _, row in sorted(zip(map(int, cells(at)), rows, strict=True), key=lambda pair: pair[0])]
-    unit, names = _UNIT.search(headings[column]), [""] if files is None else cells(files)
+    unit, names = UNIT.search(headings[column]), [""] if files is None else cells(files)
     return Listing(np.array(with_thousands(cells(column))), unit[0] if unit else "", names if all(names) else (), True)
 
 
 def _runs(rows: Rows) -> Iterator[np.ndarray]:
     """Each unbroken run of numbers down a column, but for those whose heading says that they are something else."""
-    for cells in _columns([row[:50] for row in rows]):
+    for cells in columns_of([row[:50] for row in rows]):
         heading = ""
-        for numeric, group in groupby(cells, key=lambda cell: bool(_as_number(cell))):
+        for numeric, group in groupby(cells, key=lambda cell: bool(as_number(cell))):
             run = list(group)
             if not numeric:
                 heading = run[-1].lower()
@@ -160,7 +166,7 @@ def _runs(rows: Rows) -> Iterator[np.ndarray]:
                     yield values
 
 
-def _as_number(cell: str) -> str:
+def as_number(cell: str) -> str:
     """A cell such as 450,5 or 1,050.25 or 1.050,25 or 1 050 with a decimal point, or nothing if it is no number."""
     cell = re.sub(r"(?i)(?<=\d) ?(?:nm|nanomet\w*|[uμ]m|\\xb5m|micro\w*)", "", cell)
     cell = re.sub(r"^(\d)(?:[.,](?=\d{3}[.,]\d+$)|[ '\u2019](?=\d{3}\b))", r"\1", cell.strip(" ,'")).replace(",", ".")

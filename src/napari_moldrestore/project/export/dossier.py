@@ -7,6 +7,7 @@ from matplotlib.colors import LinearSegmentedColormap, to_rgb
 from PIL import Image
 
 from ... import colour
+from ...cube import Cube
 from ...evaluation.maps import RAMP, UNMATCHED, Map, difference_map, uncertainty_map
 from ...formats.envi.reading import RESTORED, SIMULATED
 from ...progress import SILENT, Progress
@@ -41,11 +42,7 @@ class Dossier:
 
     @property
     def before_title(self) -> str:
-        cube = self.result.before
-        header = cube.source.header if cube.source else {}
-        if RESTORED in header:
-            return "Before, an earlier restoration"
-        return "Before, with simulated mold" if SIMULATED in header or is_sample(cube) else "Before, as measured"
+        return f"Before, {nature_of(self.result.before)}"
 
     @property
     def date(self) -> str:
@@ -53,16 +50,11 @@ class Dossier:
 
     @property
     def rendering(self) -> str:
-        """What the colours of the pictures are, for a caption."""
-        cube, light = self.result.before, self.recipe.context.record.illuminant
-        if cube.photograph:
-            return "Colour as photographed, converted to sRGB."
-        claim = f"Colour under CIE illuminant {light}." if colour.has_visible(cube) else None
-        return " ".join(filter(None, (claim, colour.caveat(cube))))
+        return rendering_of(self.result.before, self.recipe.context.record.illuminant)
 
     def mask_picture(self) -> np.ndarray:
         """The mask in the colours of its origins, on a pale grey print of the painting."""
-        picture = self._ground(0.45, 140)
+        picture = grey_print(to_8_bit(self.before))
         for kind in counts(self.origin):
             where = self.origin == kind.code
             picture[where] = kind.opacity * _bytes(kind.colour) + (1 - kind.opacity) * picture[where]
@@ -70,18 +62,14 @@ class Dossier:
 
     def kinds_picture(self) -> np.ndarray:
         assert self.kinds is not None
-        return self.kinds.painted(self._ground(0.45, 140))
+        return self.kinds.painted(grey_print(to_8_bit(self.before)))
 
     def map_picture(self, found: Map) -> np.ndarray:
-        picture, known = self._ground(0.45, 70), np.isfinite(found.values)
+        picture, known = grey_print(to_8_bit(self.before), black=70), np.isfinite(found.values)
         picture[known] = COLORMAP(found.values[known] / found.top, bytes=True)[:, :3]
         if found.unmatched is not None:
             picture[found.unmatched] = _bytes(UNMATCHED)
         return picture
-
-    def _ground(self, contrast: float, black: int) -> np.ndarray:
-        grey = Image.fromarray(to_8_bit(self.before)).convert("L").point(lambda level: black + level * contrast)
-        return np.array(grey.convert("RGB"))
 
 
 @serial_blas()  # Its products are small, and numpy's threads would only spin.
@@ -102,6 +90,26 @@ def gather(result: Restoration, recipe: Recipe, *, progress: Progress = SILENT) 
         spectra = replace(spectra, curves=(*spectra.curves, *kinds.curves(result)))
     origin = with_last_word(origin, result)
     return Dossier(result, recipe, before, after, origin, difference, uncertainty, spectra, kinds)
+
+
+def nature_of(cube: Cube) -> str:
+    header = cube.source.header if cube.source else {}
+    if RESTORED in header:
+        return "an earlier restoration"
+    return "with simulated mold" if SIMULATED in header or is_sample(cube) else "as measured"
+
+
+def rendering_of(cube: Cube, light: str) -> str:
+    """What the colours of the pictures are, for a caption."""
+    if cube.photograph:
+        return "Colour as photographed, converted to sRGB."
+    claim = f"Colour under CIE illuminant {light}." if colour.has_visible(cube) else None
+    return " ".join(filter(None, (claim, colour.caveat(cube))))
+
+
+def grey_print(picture: np.ndarray, black: int = 140) -> np.ndarray:
+    """A ground on which colours stand out, from and as 8-bit RGB."""
+    return np.array(Image.fromarray(picture).convert("L").point(lambda level: black + level * 0.45).convert("RGB"))
 
 
 def to_8_bit(picture: np.ndarray) -> np.ndarray:

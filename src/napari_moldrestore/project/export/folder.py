@@ -13,16 +13,16 @@ from ..storage.checksums import checksums, has_files
 from ..storage.documents import to_text
 from ..storage.saved import SUFFIX, new_archive, write_handwork
 from ..work import Work
-from .dossier import gather
-from .kinds import with_kinds
+from .dossier import gather, to_8_bit
+from .kinds import survey_for, with_kinds
 from .mask_origin import mask_origin
 from .outputs import usual_suffix
+from .pages import REPORT
 from .pictures import write_pictures
 from .plate import write_maps, write_plate
 from .recipe import Context, in_full, save_restoration
 from .report import checked, write_report
-
-REPORT = "report.html"
+from .survey.folder import write_survey
 
 
 def export(work: Work, folder: Path | str, *, fit: Fit | None = None, progress: Progress = SILENT) -> Restoration:
@@ -68,15 +68,18 @@ def export(work: Work, folder: Path | str, *, fit: Fit | None = None, progress: 
         verdict = checked(result, check, progress.part(0, 0.1))
         origin = to_text(mask_origin(work.marking))
         context = Context(work.record, work.regions, origin, None if isinstance(verdict, str) else asdict(verdict))
-        context = with_kinds(context, work, result, fit, progress.part(0.1, 0.1))
+        found = survey_for(work, result, fit, progress.part(0.1, 0.1))
+        context = with_kinds(context, found)
         restored = draft / f"restored{usual_suffix(result.before)}"
         recipe = save_restoration(result, restored, context=context, progress=progress.part(0.1, 0.45))
         with new_archive(draft / f"marks{SUFFIX}") as archive:
             write_handwork(archive, work, recipe.source)
         dossier = gather(result, recipe, progress=progress.part(0.45, 0.8))
         write_curves(draft / "spectra.csv", dossier.spectra.curves, dossier.spectra.clearing)
-        for write in progress.part(0.8, 0.95).over((write_pictures, write_maps, write_plate), "Writing pictures"):
+        for write in progress.part(0.8, 0.9).over((write_pictures, write_maps, write_plate), "Writing pictures"):
             write(draft, dossier)
+        if found:
+            write_survey(draft, work, found, to_8_bit(dossier.before), progress.part(0.9, 0.95))
         progress.update(0.95, "Writing the report")
         write_report(draft / REPORT, dossier, verdict, "restored.recipe.json")
         _check_source(result, progress.part(1, 1))
@@ -90,6 +93,6 @@ def _check_source(result: Restoration, progress: Progress) -> None:
         checksums(result.before, progress)
 
 
-def unused_folder(parent: Path, work: Work) -> Path:
+def unused_folder(parent: Path, work: Work, what: str = "restored") -> Path:
     """A name in `parent` for this work's export that nothing has yet."""
-    return unused_name(parent, f"{work.file_name} restored")
+    return unused_name(parent, f"{work.file_name} {what}")

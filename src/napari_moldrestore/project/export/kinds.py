@@ -11,7 +11,7 @@ from ...restoration.result import Restoration
 from ...spectra.curves import Curve, mean_curve
 from ...survey.carrying import carried_over
 from ...survey.fit import Fit, fit_of
-from ...survey.measuring import CURVE_PIXELS, Kind, measure
+from ...survey.measuring import CURVE_PIXELS, DamageSurvey, Kind, measure
 from ...tiling import scattered
 from ..kinds import surveyed
 from ..storage.documents import from_text, to_text
@@ -41,14 +41,17 @@ class KindMap:
         return tuple(replace(curve, spread=None) for curve in curves)  # So many shadings would hide the lines.
 
 
-def with_kinds(context: Context, work: Work, result: Restoration, fit: Fit | None, progress: Progress) -> Context:
-    """Add the work's kinds. Under a method that tells none apart, a work that was never sorted has none."""
+def survey_for(work: Work, result: Restoration, fit: Fit | None, progress: Progress) -> DamageSurvey | None:
+    """That of the work with this result. Under a method that tells no kinds apart, unsorted work has none."""
     if result.kinds is None and not work.marking.kinds.numbers:
-        return context
+        return None
     still = work.snapshot()
     vars(still)["restoration"] = result  # Assigning would be announced to the work's own listeners.
-    found = surveyed(still, fit, progress)
-    return replace(context, kinds=found.kinds, kinds_png=to_text(found.counted))
+    return surveyed(still, fit, progress)
+
+
+def with_kinds(context: Context, found: DamageSurvey | None) -> Context:
+    return replace(context, kinds=found.kinds, kinds_png=to_text(found.counted)) if found else context
 
 
 def kind_map(result: Restoration, context: Context, progress: Progress) -> KindMap | None:

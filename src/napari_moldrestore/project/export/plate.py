@@ -48,14 +48,14 @@ def draw_plate(dossier: Dossier) -> Figure:
     if record.pixel_mm:
         _scale_bar(figure.axes[0], record.pixel_mm, columns)
     if kinds:
-        names = [f"{_one_line(kind.name, 44 // across + 12)}{' (not removed)' * (not kind.removed)}" for kind in kinds]
+        names = [f"{one_line(kind.name, 44 // across + 12)}{' (not removed)' * (not kind.removed)}" for kind in kinds]
         patches, font = [Patch(color=kind.colour) for kind in kinds], {"family": font_families(), "size": 7}
         legend = figure.axes[3].legend(
             patches, names, loc="upper left", bbox_to_anchor=(0, 0), borderaxespad=0.2, frameon=False, prop=font
         )
         for text in legend.get_texts():
             text.set_parse_math(False)
-    title = _one_line(dossier.title)
+    title = one_line(dossier.title)
     figure.suptitle(title, x=0.006, ha="left", size=10, family=font_families(), parse_math=False)
     key = [Patch(color=kind.colour, label=kind.title) for kind in counts(dossier.origin)]
     caption = f"Method: {METHODS[dossier.result.method].title}. {dossier.rendering}"
@@ -108,9 +108,7 @@ def _show(axes: Axes, picture: np.ndarray, title: str, longest: int) -> None:
 
 
 def _scale_bar(axes: Axes, pixel_mm: float, columns: int) -> None:
-    most_mm = pixel_mm * columns / 4
-    decade = 10 ** np.floor(np.log10(most_mm))
-    mm = max(step * decade for step in (1, 2, 5) if step == 1 or step * decade <= most_mm)
+    mm = round_length(pixel_mm * columns / 4)
     bar = AnchoredSizeBar(
         axes.transData, mm / pixel_mm, f"{mm:g} mm", "lower left", pad=0.35, borderpad=0.5, fontproperties={"size": 7}
     )
@@ -119,7 +117,13 @@ def _scale_bar(axes: Axes, pixel_mm: float, columns: int) -> None:
     axes.add_artist(bar)
 
 
-def _one_line(text: str, longest: int = 90) -> str:
+def round_length(most: float) -> float:
+    """For a scale bar: 1, 2 or 5 times a power of ten."""
+    decade = 10 ** np.floor(np.log10(most))
+    return float(max(step * decade for step in (1, 2, 5) if step == 1 or step * decade <= most))
+
+
+def one_line(text: str, longest: int = 90) -> str:
     """Chinese characters are twice as wide as others."""
     text = " ".join(text.split())
     widths = np.cumsum([1 + (ord(character) > 0x2E7F) for character in text])

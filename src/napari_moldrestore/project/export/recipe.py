@@ -28,7 +28,7 @@ from ...restoration.run import restore
 from ...settings import make_settings
 from ...spectra.regions import Region
 from ...survey.measuring import Kind
-from ..record import Record
+from ..record import Record, first_record
 from ..storage.checksums import checksums, checksums_alongside
 from ..storage.documents import from_json, now, reading, to_image, to_json, to_text
 from ..storage.link import Link, findable, link_to
@@ -198,10 +198,10 @@ def save_restoration(
         source=link_to(source, out.header.parent, checksums(source, progress.part(0.2, 0.3)), to_send=True),
         method=result.method,
         settings=asdict(result.settings),
-        versions=_versions(result.method),
+        versions=versions(result.method),
         restored_pixels_sha256=pixels_sha256(result.after, result.mask),
         notes=result.notes,
-        context=context or Context(),
+        context=context or Context(first_record(result.before)),
         mask_png=to_text(result.mask),
         unmatched_png=None if result.unmatched is None else to_text(result.unmatched),
         assumed=assumed_about(result.before),
@@ -256,7 +256,7 @@ def pixels_sha256(cube: Cube, mask: np.ndarray) -> str:
     return digest.hexdigest()
 
 
-def _versions(method: str) -> dict[str, str]:
+def versions(method: str = DEFAULT_METHOD) -> dict[str, str]:
     used = {name: getattr(sys.modules.get(name), "__version__", None) for name in LIBRARIES}
     if method_named(method).is_network:
         with suppress(PackageNotFoundError):  # Saved work may bring a network's result to a computer without them.

@@ -1,13 +1,10 @@
 """The report: one HTML file that needs nothing else, for the screen and for A4."""
 
-import base64
-import io
 from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from ...detection.spots import count_spots
 from ...errors import Cancelled, MoldRestoreError
@@ -15,23 +12,22 @@ from ...evaluation.maps import RAMP, UNMATCHED
 from ...evaluation.self_check import SelfCheck, check_on_painting
 from ...formats.writing.atomic import atomic
 from ...formats.writing.guard import refuse_source
-from ...formats.writing.seal import BLANK, is_sealed, is_signed, refuse_foreign, sealed
+from ...formats.writing.seal import is_sealed, is_signed, refuse_foreign
 from ...progress import SILENT, Progress
 from ...restoration.by_hand.retouch import LEFT, REJECTED
 from ...restoration.registry import METHODS
 from ...restoration.result import Restoration
 from ...spectra.clearing import has_split
 from ...spectra.figure import draw_figure
-from ...survey.fit import PLAIN
-from ...survey.measuring import area_text
+from ..record import pixel_origin
 from ..storage.documents import reading, validated
-from .dossier import Dossier, fitted, gather, to_8_bit
+from .dossier import Dossier, gather, to_8_bit
 from .mask_origin import RETOUCHED, counts, describe_retouches
 from .outputs import usual_suffix
+from .pages import LONGEST_SIDE, embedded, embedded_figure, filled
 from .recipe import WHAT, assumed_about
 from .replay import open_recipe, restoration_of
 
-LONGEST_SIDE = 1600
 PAPERS = ("autoencoder", "cnn3d")
 """The methods whose papers showed that mold clears in the near infrared."""
 
@@ -101,10 +97,8 @@ def write_report(path: Path, dossier: Dossier, verdict: SelfCheck | str, recipe_
     splits = has_split(result.before, result.settings.split_nm)
     cited = (result.method, *PAPERS) if splits else (result.method,)
     settings = [item for item in fields(result.settings) if splits or item.name != "split_nm"]
-    environment = Environment(
-        loader=PackageLoader(__package__, "."), autoescape=True, undefined=StrictUndefined, trim_blocks=True
-    )
-    page = environment.get_template("report.html").render(
+    page = filled(
+        "report.html",
         dossier=dossier,
         recipe=dossier.recipe,
         recipe_name=recipe_name,
@@ -116,14 +110,14 @@ def write_report(path: Path, dossier: Dossier, verdict: SelfCheck | str, recipe_
         settings=[(item.metadata["label"], getattr(result.settings, item.name)) for item in settings],
         splits=splits,
         suffix=usual_suffix(result.before),
-        before=_embedded(to_8_bit(dossier.before)),
-        after=_embedded(to_8_bit(dossier.after)),
-        mask=_embedded(dossier.mask_picture()),
+        before=embedded(to_8_bit(dossier.before)),
+        after=embedded(to_8_bit(dossier.after)),
+        mask=embedded(dossier.mask_picture()),
         kinds=dossier.kinds.kinds if dossier.kinds else (),
-        kinds_picture=dossier.kinds and _embedded(dossier.kinds_picture()),
-        area_text=area_text,
-        plain=PLAIN,
-        maps=[(found, _embedded(dossier.map_picture(found), LONGEST_SIDE * 3 // 4)) for found in maps],
+        kinds_picture=dossier.kinds and embedded(dossier.kinds_picture()),
+        pixel_origin=pixel_origin(record, result.before),
+        source=dossier.recipe.source,
+        maps=[(found, embedded(dossier.map_picture(found), LONGEST_SIDE * 3 // 4)) for found in maps],
         ramp=RAMP,
         unmatched=UNMATCHED,
         pixels=pixels,
@@ -131,32 +125,16 @@ def write_report(path: Path, dossier: Dossier, verdict: SelfCheck | str, recipe_
         spots=count_spots(result.mask),
         origins=origins,
         retouches=describe_retouches(result),
-        spectra=_spectra(dossier),
+        spectra=embedded_figure(
+            draw_figure(dossier.spectra.curves, dossier.spectra.clearing, result.settings.split_nm)
+        ),
         verdict=verdict,
-        seal=BLANK,
     )
     with atomic(path) as draft:
-        draft.write_bytes(sealed(page.encode(errors="replace")))
+        draft.write_bytes(page)
 
 
 def _is_own(path: Path) -> bool:
     """Version 0.1.0 sealed nothing, so its reports are known by a heading."""
     older = is_signed(path, "<h2>The source, and how to repeat this</h2>") and not is_signed(path, 'name="generator"')
     return older or is_sealed(path)
-
-
-def _embedded(picture: np.ndarray, longest: int = LONGEST_SIDE) -> str:
-    file = io.BytesIO()
-    fitted(picture, longest).save(file, "JPEG", quality=90, subsampling=0)
-    return _address("image/jpeg", file)
-
-
-def _spectra(dossier: Dossier) -> str:
-    file = io.BytesIO()
-    figure = draw_figure(dossier.spectra.curves, dossier.spectra.clearing, dossier.result.settings.split_nm)
-    figure.savefig(file, format="svg")
-    return _address("image/svg+xml", file)
-
-
-def _address(kind: str, file: io.BytesIO) -> str:
-    return f"data:{kind};base64,{base64.b64encode(file.getvalue()).decode()}"

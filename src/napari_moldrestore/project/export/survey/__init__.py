@@ -1,0 +1,1 @@
+"""Filing a condition survey: its tables, its damage map and its report."""
