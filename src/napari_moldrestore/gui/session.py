@@ -16,6 +16,7 @@ from qtpy.QtWidgets import QApplication, QWidget
 
 from ..cube import Cube
 from ..errors import Cancelled
+from ..formats.libraries.reference import Reference
 from ..progress import Progress
 from ..project.storage.autosave import Autosaved
 from ..project.work import Work, WorkSignals
@@ -114,6 +115,8 @@ class Session(QObject):
         """Whether a search for the mold is under way, so that the mask may still change. See `finding_changed`."""
         self.dock_shown = False
         """See `dock_toggled`."""
+        self.library: tuple[Reference, ...] = ()
+        """The reference spectra that are loaded. It has no signal, since only a press of Export reads it."""
 
         self.own_process = own_process
         """Whether `moldrestore` started this process. Otherwise we are a guest in it, and tune nothing."""

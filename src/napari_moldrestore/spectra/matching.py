@@ -17,10 +17,10 @@ FAIR_SHARE = 0.9
 """Angles over different bands cannot be ranked together. So a reference needs this share of those that are compared."""
 WIDEST_GAP_NM = 25
 """A library is not interpolated across more than this, or than three of its own steps."""
-COLOURS = ("#e69f00", "#56b4e9", "#cc79a7")
+COLOURS = ("#e69f00", "#56b4e9", "#009e73")
 """Of the nearest few, which are drawn."""
-PREDICTED = "This spectrum is a prediction, and a match to a prediction identifies nothing."
-MEASURED = "This spectrum is as measured, with any damage on it. A like shape identifies no pigment."
+PREDICTED = "The spectrum is restored, and a match to a prediction identifies nothing."
+MEASURED = "The spectrum is as measured, with any damage. A like shape identifies no pigment."
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,11 +54,12 @@ class Ranking:
         return f"Compared in {len(self.nm)} bands, {self.nm[0]:.0f} to {self.nm[-1]:.0f} nm.{left_out}"
 
     def drawn(self, matches: Sequence[Match] = ()) -> tuple[Curve, ...]:
-        """The curves of these matches, or else of the nearest few."""
-        return tuple(
-            Curve(match.name, colour, self.curve.nm, match.values, remark=f"reference, scaled, {match.degrees:.1f}°")
+        """The place's curve, and those of these matches or else of the nearest few. Their legend has the caveat."""
+        references = (
+            Curve(match.name, colour, self.curve.nm, match.values, remark=f"scaled, {match.degrees:.1f}°")
             for match, colour in zip(matches or self.matches, COLOURS, strict=False)
         )
+        return replace(self.curve, remark="a match identifies nothing"), *references
 
 
 def rank_references(cube: Cube, place: Region, library: Sequence[Reference], restored: Cube | None = None) -> Ranking:

@@ -12,7 +12,7 @@ from ..errors import MoldRestoreError
 from ..progress import SILENT, Progress
 from ..spectra.curves import Curve, mean_curve
 from ..tiling import scattered
-from .fit import Fit
+from .fit import PLAIN, Fit
 from .naming import colour_word
 
 CURVE_PIXELS = 1000
@@ -82,6 +82,10 @@ class DamageSurvey:
     def counted(self) -> np.ndarray:
         """`labels`, on only the pixels that count towards an area."""
         return self.labels * self.fit.plain
+
+    def spot_at(self, row: int, column: int) -> Spot | None:
+        earlier = self.fit.severity.ravel()[: row * self.labels.shape[1] + column + 1] >= PLAIN
+        return self.spots[self.numbers[np.count_nonzero(earlier) - 1] - 1] if earlier[-1] else None
 
 
 def measure(fit: Fit, kinds: Kinds, progress: Progress = SILENT) -> DamageSurvey:

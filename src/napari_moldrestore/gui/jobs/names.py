@@ -39,6 +39,7 @@ class Job(Enum):
     READING_SPECTRA = "Reading spectra"
     READING_REGIONS = "Reading regions"
     READING_PIXEL = "Reading a pixel"
+    RANKING = "Ranking the reference spectra"
 
     # Restore
     LOADING_SETTINGS = "Loading settings"

@@ -48,7 +48,9 @@ def swatch(colour: str) -> QIcon:
     painter = QPainter(square)
     painter.fillRect(1, 1, 11, 11, QColor(colour))
     painter.end()
-    return QIcon(square)
+    icon = QIcon(square)
+    icon.addPixmap(square, QIcon.Mode.Selected)  # Or Qt would tint it.
+    return icon
 
 
 class Text(QLabel):

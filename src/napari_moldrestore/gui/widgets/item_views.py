@@ -13,6 +13,11 @@ from .controls import tip
 
 Role = Qt.ItemDataRole
 PADDING = 12
+SORTING_HEADER = (
+    "QHeaderView::section { padding: 1px 0 9px 0; font-weight: normal; }"
+    "QHeaderView::up-arrow, QHeaderView::down-arrow { subcontrol-position: bottom center; height: 7px; }"
+)
+"""The arrow goes under the title, where it takes no width."""
 
 
 class TableModel(QAbstractTableModel):
@@ -76,10 +81,7 @@ class SortedTable(QTableView):
         self.verticalHeader().hide()
         self.setSortingEnabled(True)
         self.setWordWrap(False)
-        self.header.setStyleSheet(
-            "QHeaderView::section { padding: 1px 0 9px 0; font-weight: normal; }"
-            "QHeaderView::up-arrow, QHeaderView::down-arrow { subcontrol-position: bottom center; height: 7px; }"
-        )
+        self.header.setStyleSheet(SORTING_HEADER)
         self.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
         self.setSelectionMode(QTableView.SelectionMode.SingleSelection)
         tip(self, "Click a heading to sort by it. The best value of each column is bold.")

@@ -1,6 +1,6 @@
 """The fields of the record: what the report says about the object and who worked on it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -10,7 +10,7 @@ from qtpy.QtWidgets import QFormLayout, QLineEdit, QTextEdit, QWidget
 
 from ....colour import ILLUMINANTS
 from ....project.record import Record
-from ...widgets.controls import Choice, tip
+from ...widgets.controls import Choice, column, row, tip
 
 LINES = {
     "object": ("Object", "Title or inventory number", "Heads the report and the plate, and names the folder."),
@@ -20,8 +20,21 @@ LINES = {
 MILLIMETRES = r"[0-9]{0,4}([.,][0-9]{0,6})?"
 
 
+def millimetre_field(tooltip: str) -> QLineEdit:
+    field = QLineEdit()
+    field.setValidator(QRegularExpressionValidator(QRegularExpression(MILLIMETRES), field))
+    tip(field, tooltip)
+    return field
+
+
+def millimetres(text: str) -> float:
+    """What such a field holds, with either decimal mark. Empty is 0."""
+    return float(f"0{text}".replace(",", "."))
+
+
 class RecordForm(QWidget):
-    def __init__(self, on_edit: Callable[[Record], object]) -> None:
+    def __init__(self, on_edit: Callable[[Record], object], ruler: QWidget, about_pixel: Sequence[QWidget]) -> None:
+        """`ruler` goes beside the pixel size, and `about_pixel` below it."""
         super().__init__()
         self._record, self._on_edit = Record(), on_edit
         layout = QFormLayout(self)
@@ -35,14 +48,10 @@ class RecordForm(QWidget):
             tip(self.lines[name], tooltip)
             layout.addRow(label, self.lines[name])
 
-        self.pixel = QLineEdit()
+        self.pixel = millimetre_field("How wide one pixel is on the object. It gives areas in mm², and a scale bar.")
         self.pixel.setPlaceholderText("A pixel's width, if known")
-        self.pixel.setValidator(QRegularExpressionValidator(QRegularExpression(MILLIMETRES), self))
-        self.pixel.textChanged.connect(lambda text: self._edit(pixel_mm=float(f"0{text}".replace(",", ".")) or None))
-        tip(
-            self.pixel, "How wide one pixel is on the painting. It gives the plate a scale bar, and the damage an area."
-        )
-        layout.addRow("Pixel (mm)", self.pixel)
+        self.pixel.textChanged.connect(lambda text: self._edit(pixel_mm=millimetres(text) or None))
+        layout.addRow("Pixel (mm)", column(row(self.pixel, ruler), *about_pixel))
 
         self.light = Choice("The light under which the exported pictures show the painting, before and after alike.")
         for name, title in ILLUMINANTS.items():

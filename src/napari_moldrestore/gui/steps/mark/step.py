@@ -22,6 +22,7 @@ from .detection import LiveDetection
 from .files import MarkFiles
 from .kinds import KindList
 from .layers import MASK_COLOUR, REDO, UNDO, MarkLayers
+from .spots import SpotTable
 from .tools import SEARCH, TOOLS, Tools
 
 CLOSE_UP = 160
@@ -52,6 +53,8 @@ class MarkStep(Step):
         self.filled.toggled.connect(self._layers.fill_mask)
         self.coverage = Text()
         self.kinds = KindList(session, partial(self.tools.take, "Move"))
+        self.sorting, self.spots = Text(tone="muted"), SpotTable(session)
+        session.surveying.changed.connect(self._show_sorting)
         self.tools.taken.connect(self._stop_moving)
         self.next = self.button("Next unsure place", "Zoom to where a mark would help most (N)", self._go_to_next)
         self.everywhere = self.button(
@@ -65,10 +68,12 @@ class MarkStep(Step):
             row("Sensitivity", self.sensitivity),
             row(self.undo, self.redo, self.next),
             self.coverage,
-            self.kinds,
             self.everywhere,
             self.again,
             self.done,
+            self.sorting,
+            self.kinds,  # It comes by itself, and must not push the main button from under the mouse.
+            self.spots,
             Folded(
                 "More",
                 "Painting the mask by hand, wider or narrower spots, saving and loading",
@@ -103,12 +108,15 @@ class MarkStep(Step):
         self.live.prepare()
 
     def deactivated(self) -> None:
+        self.spots.let_go()
         self.session.layers.remove("marks", "unsure", "unsearched")
         self._layers.fill_mask(False)  # Elsewhere its tint would hide how the mold looks in each band.
 
     def clicked(self, row: int, column: int) -> None:
         if self.kinds.target is not None and self.tools.in_hand == "Move":
             self.kinds.move_spot(row, column)
+        elif self.tools.in_hand == "Move":
+            self.spots.point_at(row, column)
         elif self.tools.in_hand == "Whole spot":
             self.session.say("")
             marking = self.work.marking
@@ -138,6 +146,14 @@ class MarkStep(Step):
         self.done.setVisible(bool(marked) and not stopped)
         self._files.refresh()
         self.kinds.refresh()
+        self.spots.refresh()
+        self._show_sorting()
+
+    def _show_sorting(self) -> None:
+        surveying, work = self.session.surveying, self.session.work
+        awaited = work is not None and surveying.latest is None and work.marking.mask.any()
+        fault = surveying.fault and f"The damage could not be sorted into kinds. {surveying.fault}"
+        self.sorting.setText(fault or ("The kinds of damage will be listed here in a moment." if awaited else ""))
 
     def _advice(self, stopped: bool) -> str:
         """Always two lines, so that the controls below do not jump."""

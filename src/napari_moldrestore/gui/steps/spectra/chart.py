@@ -134,7 +134,7 @@ class SpectraFiles:
             return
         session, work, found = self._step.session, self._step.work, self._chart.found
         refuse_source(work.cube, path)
-        stale = work.stale
+        stale = work.stale and not any(curve.remark for curve in found.curves)  # A ranking is never out of date.
         curves = [curve for curve in found.curves if not (stale and curve.dashed)]
         left_out = " The restored curves were left out, being out of date." * (len(curves) < len(found.curves))
         save = partial(write, path, curves, found.clearing, continuum_nm=self._chart.continuum_nm)

@@ -15,8 +15,9 @@ from ....spectra.survey import Survey, curves_at, region_curves, survey
 from ...jobs.names import Job
 from ...session import Session, StepName
 from ...step import Step
-from ...widgets.controls import Choice, Folded, Segments, Text, row, show_value
+from ...widgets.controls import Choice, Folded, Segments, Text, column, row, show_value
 from .chart import Chart, SpectraFiles, nm_box
+from .references import References
 from .regions import ROLE, RegionList
 
 PIN, DRAW = "Pin points", "Draw regions"
@@ -52,6 +53,7 @@ class SpectraStep(Step):
         )
         self.tools.choose(PIN)
         self.regions = RegionList(session)
+        self.references = References(self, self._show)
         self.comparison = Choice(
             "The same paint nearby is the fair comparison. The papers take 300 pixels of each kind from anywhere, "
             "which misleads when they lie on different paints."
@@ -64,14 +66,15 @@ class SpectraStep(Step):
         self._files = SpectraFiles(self, self.chart)
         onward = self.onward(StepName.RESTORE, "restore")
         onward.set_main(False)
+        self._pinning = column(self.tools, self.regions)
         self.add(
             self.chart.widget,
             self.outdated,
             self.verdict,
             self._split_row,
-            self.tools,
-            self.regions,
+            self._pinning,
             row(*self._files.buttons, onward),
+            self.references,
             Folded(
                 "Options",
                 "What the damage is compared with, and the size of a pin",
@@ -97,6 +100,7 @@ class SpectraStep(Step):
 
     def opened(self) -> None:
         self.chart.reset(self.work.cube)
+        self.references.opened()
         self._outdate_all()
 
     def activated(self) -> None:
@@ -119,8 +123,12 @@ class SpectraStep(Step):
             f"Point at the painting for {'its values' if work.cube.photograph else 'a spectrum'}; {doing}."
         )
         splits = has_split(work.cube, work.split_nm)
-        self._split_row.setVisible(splits)
-        if clearing is not None:
+        ranked = self.references.unfolded
+        self._split_row.setVisible(splits and not ranked)
+        self._pinning.setVisible(not ranked)  # The references take the room of these, and of the verdict.
+        if ranked:
+            self.verdict.setText("")
+        elif clearing is not None:
             self.verdict.setText(clearing.sentence)
         elif self.session.jobs.running(Job.READING_SPECTRA):
             self.verdict.setText("Comparing the damage with the paint nearby…")
@@ -131,7 +139,7 @@ class SpectraStep(Step):
             self.summarise(
                 f"clears at {suggested} nm" if suggested else "no clear range" if clearing and splits else ""
             )
-        stale = work.stale if self._restored() else None
+        stale = work.stale if self._restored() and not self.references.ranking else None
         self.outdated.setText(stale and f"The dashed curves are out of date. {stale}")
         self.suggestion.setText(f"Use {suggested} nm" if suggested else "Use the suggestion")
         if suggested == work.split_nm:
@@ -221,7 +229,7 @@ class SpectraStep(Step):
         kinds = (
             [replace(measured, spread=None) for measured, _ in found.curves] if found and len(found.kinds) > 1 else []
         )
-        self.chart.show(Survey((*mold, *kinds, *(self._places or ())), self.clearing))
+        self.chart.show(Survey(self.references.curves or (*mold, *kinds, *(self._places or ())), self.clearing))
         self.refresh()
 
     def _show_band(self, nm: float) -> None:

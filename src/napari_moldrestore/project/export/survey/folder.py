@@ -107,8 +107,7 @@ def export_survey(
             damage_map=address("image/png", (draft / PNG).read_bytes()),
             spectra=embedded_figure(draw_figure(curves)),
             rankings=[
-                (each, each.matches[:LISTED_MATCHES], embedded_figure(draw_figure([each.curve, *each.drawn()])))
-                for each in rankings
+                (each, each.matches[:LISTED_MATCHES], embedded_figure(draw_figure(each.drawn()))) for each in rankings
             ],
             source=link,
             assumed=assumed_about(cube),
