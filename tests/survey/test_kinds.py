@@ -10,6 +10,7 @@ from napari_moldrestore.detection.marking import Marking
 from napari_moldrestore.survey.carrying import carried_over
 from napari_moldrestore.survey.grouping import group
 from napari_moldrestore.survey.naming import look_of
+from napari_moldrestore.survey.splitting import split
 
 SIZE = (80, 120)
 A, B, C, D, E = (15, 15), (15, 60), (15, 100), (60, 20), (60, 70)
@@ -42,6 +43,23 @@ def test_spots_on_one_large_stain_stay_a_kind_of_their_own():
     stain = discs((40, 60), radius=35)
     kinds = group((stain * 1 + discs((30, 45), (50, 75), (30, 75))).astype("u1"), stain, stain)
     assert (kinds[40, 60], kinds[30, 45]) == (1, 2)
+
+
+def test_a_colony_that_touches_a_larger_one_keeps_its_kind():
+    large, small = discs(D, radius=12), discs((60, 35), radius=5)
+    substances = np.where(small | discs(B), 2, large).astype("u1")
+    kinds = group(substances, substances != 0, substances != 0)
+    assert (kinds[D], kinds[60, 36], kinds[B]) == (1, 2, 2)
+
+
+@pytest.mark.parametrize(("other_film", "count"), [((0.2, 0.3, 0.4, 0.5), 2), ((0.45, 0.74, 0.9, 0.98), 1)])
+def test_one_substance_is_parted_by_the_colour_of_its_spots_and_not_by_their_paint(other_film, count):
+    plain, other = discs(A, B, C, D, E, (60, 100)), discs(C, D, E)
+    paint = np.where(other[plain, None], (0.15, 0.2, 0.6, 0.7), (0.6, 0.6, 0.6, 0.6))
+    seen = paint * np.where(other[plain, None], other_film, (0.5, 0.77, 0.92, 0.98))
+    kinds = split(plain.astype("u1"), plain, seen, paint)
+    assert len({(kinds[at], other[at]) for at in (A, B, C, D, E)}) == 2
+    assert kinds.max() == count
 
 
 @pytest.mark.parametrize(

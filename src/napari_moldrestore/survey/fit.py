@@ -16,7 +16,8 @@ from ..restoration.registry import DEFAULT_METHOD
 from ..restoration.result import Restoration
 from ..restoration.run import restore
 from .grouping import group
-from .naming import look_of
+from .naming import look_of, told_apart
+from .splitting import split, wide_bands
 
 PLAIN = 3.0
 """A pixel counts towards an area if the damage changes its colour by this much CIEDE2000."""
@@ -75,12 +76,14 @@ def fit_of(result: Restoration, progress: Progress = SILENT) -> Fit:
     assert closest.kinds is not None
     plain, after = severity >= PLAIN, closest.after
     paint = colour.render(after, progress=progress.part(0.7, 0.8))[plain]
-    groups = group(closest.kinds, plain, mask)
-    looks = tuple(
-        look_of(before, after, where) if (where := plain & (groups == number)).any() else "faint marks"
-        for number in progress.part(0.8, 1).over(range(1, int(groups.max()) + 1), "Naming the kinds")
-    )
-    return Fit(before, after, mask, result, severity, paint, groups, looks)
+    bands = [wide_bands(cube, plain, progress.part(0.8, 0.8)) for cube in (before, after)]
+    groups = group(closest.kinds, plain, mask, lambda kinds: split(kinds, plain, *bands))
+    looks, severities = [], []
+    for number in progress.part(0.8, 1).over(range(1, int(groups.max()) + 1), "Naming the kinds"):
+        where = plain & (groups == number)
+        looks.append(look_of(before, after, where) if where.any() else "faint marks")
+        severities.append(float(severity[where].mean()) if where.any() else 0.0)
+    return Fit(before, after, mask, result, severity, paint, groups, told_apart(looks, severities))
 
 
 def _severity(result: Restoration, progress: Progress) -> np.ndarray:

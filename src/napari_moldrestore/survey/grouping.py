@@ -1,5 +1,7 @@
 """From the model's substances, pixel by pixel, to the kinds that an eye would see, spot by spot."""
 
+from collections.abc import Callable
+
 import cv2
 import numpy as np
 
@@ -9,17 +11,21 @@ NEIGHBOURHOOD = 2.0
 """The sigma in pixels over which substances vote."""
 MAJORITY, LARGEST_COLONY = 0.7, 0.02
 """A spot goes whole to a kind that has this share of it, unless it fills more than this share of the picture."""
+CORE, OWN_SHARE = 5, 0.05
+"""But a part stays a colony of its own if it holds a square this wide, and this share of the spot."""
 HOSTED, HOST_SHARE = 0.7, 0.25
 """A substance lives in another's colonies if this share of it lies in spots of which the other holds this share."""
 FEWEST_COLONIES, SMALLEST_COLONY, TRACE = 3, 30, 0.05
 """It is part of their look if it is in most of them, given so many of so many pixels, or if it is only a trace."""
 
 
-def group(substances: np.ndarray, plain: np.ndarray, mask: np.ndarray) -> np.ndarray:
+def group(
+    substances: np.ndarray, plain: np.ndarray, mask: np.ndarray, split: Callable[[np.ndarray], np.ndarray] | None = None
+) -> np.ndarray:
     """A uint8 map that gives every pixel of the mask a kind, numbered from 1 with the largest first.
 
     `substances` is each pixel's main one, or 0. `plain` is true where the damage is plain to see: these pixels decide,
-    and fainter ones follow the nearest of them, so that a rim goes with its spot.
+    and fainter ones follow the nearest of them, so that a rim goes with its spot. `split` may part the kinds further.
     """
     if not substances.any():
         return mask.astype(np.uint8)
@@ -34,7 +40,9 @@ def group(substances: np.ndarray, plain: np.ndarray, mask: np.ndarray) -> np.nda
     table = _table(spots, voted, plain, len(areas))
     whole = (table.max(axis=1) >= MAJORITY * areas) & (areas <= LARGEST_COLONY * mask.size)
     winners = (table.argmax(axis=1) * whole).astype(np.uint8)[spots]
-    voted = np.where(winners, winners, voted)
+    outvoted = (winners != 0) & (winners != voted)
+    voted = np.where(outvoted & ~_colonies(outvoted, spots, areas), winners, voted)
+    voted = split(voted) if split else voted
 
     sizes = np.bincount(voted[plain if plain.any() else mask], minlength=int(voted.max()) + 1)
     sizes[0] = 0
@@ -55,6 +63,15 @@ def nearest(labels: np.ndarray) -> np.ndarray:
     values = np.zeros(int(sources.max()) + 1, labels.dtype)
     values[sources[labels != 0]] = labels[labels != 0]
     return values[sources]
+
+
+def _colonies(parts: np.ndarray, spots: np.ndarray, areas: np.ndarray) -> np.ndarray:
+    """Of these parts of spots, those that are neither a rim nor a crumb."""
+    pieces, sizes = label_spots(parts)
+    cores = cv2.erode(parts.view(np.uint8), np.ones((CORE, CORE), np.uint8)).view(bool)
+    own = np.zeros(len(sizes), bool)
+    own[pieces[cores]] = sizes[pieces[cores]] >= OWN_SHARE * areas[spots[cores]]
+    return own[pieces]
 
 
 def _table(spots: np.ndarray, labels: np.ndarray, where: np.ndarray, count: int) -> np.ndarray:

@@ -1,6 +1,6 @@
 """Neutral names from looks alone. None is a diagnosis of damage, or an identification of a pigment."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
@@ -43,6 +43,15 @@ def look_of(before: Cube, after: Cube, where: np.ndarray) -> str:
     areas = np.sort(label_spots(where)[1][1:])
     usual = areas[np.searchsorted(np.cumsum(areas), areas.sum() / 2)]
     return f"{colour} {'specks' if usual < SPECK_PIXELS else 'stain' if usual > STAIN_SHARE * where.size else 'spots'}"
+
+
+def told_apart(looks: Sequence[str], severities: Sequence[float]) -> tuple[str, ...]:
+    """Of two kinds with one look, the less severe is called fainter."""
+    pairs = list(zip(looks, severities, strict=True))
+    return tuple(
+        f"fainter {look}" if any(other == look and worse > own for other, worse in pairs) else look
+        for look, own in pairs
+    )
 
 
 def unlike(name: str, taken: Iterable[str]) -> str:

@@ -4,6 +4,7 @@ import csv
 import re
 import unicodedata
 from contextlib import suppress
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -16,6 +17,7 @@ from .reference import Reference
 FEWEST_WAVELENGTHS = 4
 LATEST_START_NM = 2600
 """A run of numbers that starts higher is one of catalogue numbers."""
+_AXIS = re.compile(r"(?i)wave.?l|wellenl|longueur|lambda|λ|[(\[]?(?:nm|[uμ]m)[)\]]?$")
 _GAP = re.compile(r"(?i)|[-\u2013\u2014?.]+|#?n/?a|#n/a!?|nan|none|null")
 _ONLY_UNIT = re.compile(r"(?i)[(\[]?(?:|-|%|% ?r|r ?%?|a\.?u\.?|percent|refle[ck]\w*(?: ?\(?%\)?)?)[)\]]?")
 _NO_SPECTRUM = re.compile(
@@ -49,13 +51,13 @@ def references_in(text: str, unnamed: str) -> list[Reference]:
     headings = _headings(rows[: lines[0]], column)
     _refuse_faults(rows, column, lines, headings)
     found, columns = [], columns_of([rows[line] for line in lines])
-    for at, cells in list(enumerate(columns))[column + 1 :]:
+    for at, cells in enumerate(columns):
         name = headings[at] if at < len(headings) else ""
         if _NO_REFLECTANCE.search(name):
             raise MoldRestoreError(f"'{name[:40]}' is not reflectance. Save the references as reflectance.")
-        if cells == columns[column] or _NO_SPECTRUM.search(name):
+        if cells == columns[column] or _NO_SPECTRUM.search(name) or (at < column and _only_counts(name, cells)):
             continue
-        if name and name == headings[column]:
+        if _AXIS.match(name) or (name and [name] == headings[column : column + 1]):
             raise MoldRestoreError(f"There are several columns '{name[:40]}'. Give all spectra the same wavelengths.")
         if _ONLY_UNIT.fullmatch(name):
             name = unnamed if len(columns) == column + 2 else f"{unnamed} {at - column}"
@@ -69,9 +71,15 @@ def references_in(text: str, unnamed: str) -> list[Reference]:
     return found
 
 
+def _only_counts(name: str, cells: list[str]) -> bool:
+    """Whether a column before the wavelengths is one of row numbers."""
+    return not name or counts_up(np.array([_number(cell) for cell in cells]))
+
+
 def _axis(rows: Rows) -> _Axis | None:
-    """The first column that is light. Before it may stand a few that are empty, count the rows or hold words."""
-    for column in range(6):
+    """The column that is headed so, or else the first that is light. Empty ones, a count or words may come first."""
+    headed = (at for row in rows[:100] for at, cell in enumerate(row) if _AXIS.match(cell))
+    for column in dict.fromkeys([*islice(headed, 6), *range(6)]):
         lines = [at for at, row in enumerate(rows) if column < len(row) and as_number(row[column])]
         if len(lines) < max(FEWEST_WAVELENGTHS, sum(column < len(row) for row in rows[lines[0] :]) / 2 if lines else 0):
             continue
@@ -92,16 +100,24 @@ def _axis(rows: Rows) -> _Axis | None:
 
 def _headings(above: Rows, column: int) -> list[str]:
     """The row that names the spectra: the last one with words, which may have a title above it and units below."""
-    rows = [row for row in above if not all(_ONLY_UNIT.fullmatch(cell) for cell in row[column + 1 :])]
+    rows = [
+        row
+        for row in above
+        if len(row) > column and not all(_ONLY_UNIT.fullmatch(cell) for cell in _beside(row, column))
+    ]
     widest = max(map(len, rows), default=0)
     rows = [row for row in rows if len(row) == widest]
-    named = [row for row in rows if re.match(r"(?i)name|pigment|sample$", row[column])]
+    named = [row for row in rows if re.match(r"(?i)name|pigment|sample$", row[0])]
     return named[0] if named else rows[-1] if rows else []
+
+
+def _beside(row: list[str], column: int) -> list[str]:
+    return [*row[:column], *row[column + 1 :]]
 
 
 def _refuse_faults(rows: Rows, column: int, lines: list[int], headings: list[str]) -> None:
     for at in sorted(set(range(lines[0], lines[-1])) - set(lines)):
-        if rows[at] != headings and any(map(as_number, rows[at][column + 1 :])):
+        if rows[at] != headings and any(map(as_number, _beside(rows[at], column))):
             raise MoldRestoreError(f"The row '{' | '.join(rows[at])[:60]}' has no wavelength. Mend it, or remove it.")
     for row in (rows[at] for at in lines):
         if headings and any(map(as_number, row[len(headings) :])):
