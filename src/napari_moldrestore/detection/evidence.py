@@ -4,16 +4,20 @@ Most of a painting is unmarked, and most of that is clean. So a model of clean p
 the learned film is laid over it to give a model of moldy paint, and what that explains better is left out next time.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import cv2
 import numpy as np
 
+from ..errors import MoldRestoreError
 from ..model.mixture import first_shares, fit_mixture, log_density, refine, shares_of
 from ..progress import Progress
+from .shapes import distance_to, outlined, stains
 from .features import Features
-from .film import Film, learn_film
+from .film import Film, Pairs, learn_films
 from .labels import CLEAN, MOLD
+from .lesson import Lesson
 
 PAINTS = (12, 24, 24)
 """Components of the clean model in each round. With many from the start, some would take mold for a paint."""
@@ -23,6 +27,17 @@ SURE = 6.0
 """No single pixel's log odds count for more than this."""
 FOREIGN = 25.0
 """A spectrum that the moldy model misses by this much log density may be a rare paint, and cannot start a spot."""
+ON_LINE, AWAY = 0.4, 20
+"""A pixel with this share of lines around it, and this far from any dab, is taken for drawing or writing."""
+PLAIN = 0.35
+"""What has less than this share of the dabs' mottle is paint."""
+NEAREST, OVERSHARE, CLAIM = 0.32, 1.3, 4.0
+"""A paint is stained ground if it lies mostly in this share of the scan that is nearest the dabs, and takes this many
+times its share of them. It takes a dab if it explains it no worse than the damage does, less this log density."""
+FARTHEST = 1 / 6
+"""A dab's neighbours lie within this share of the scan's length."""
+TEACHERS, TAUGHT_PAINT = 3, 1500
+"""How many other leaves lend their films, and how many clean pixels they lend."""
 CLEAN_PIXELS, DAB_PIXELS, NEIGHBOURS = 6000, 200, 64
 
 
@@ -48,49 +63,79 @@ class Examples:
     """Unmarked pixels that seem to be mold, and `passed` those that seem clean."""
     passed: np.ndarray
     made_up: np.ndarray
+    stain: np.ndarray
+    """On the lattice: the large stains among the dabbed spots."""
+    only_stains: bool
+    lesson: Lesson
 
 
-def weigh_evidence(features: Features, scribbles: np.ndarray, progress: Progress) -> tuple[Evidence, Examples]:
-    return _Learner(features, scribbles).learn(progress)
+def weigh_evidence(
+    features: Features, scribbles: np.ndarray, lessons: Sequence[Lesson], progress: Progress
+) -> tuple[Evidence, Examples]:
+    if not all(lesson.suits(features.nm) for lesson in lessons):
+        raise MoldRestoreError(
+            f"{features.name} has other bands than the leaf that was marked, so those marks do not apply. Mark it too."
+        )
+    if not (features.known[scribbles == MOLD].any() or any(lesson.films for lesson in lessons)):
+        raise MoldRestoreError("The scan has no data under the Damage marks. Mark somewhere else too.")
+    return _Learner(features, scribbles, lessons).learn(progress)
 
 
 class _Learner:
     """Its boolean arrays are images on the lattice."""
 
-    def __init__(self, features: Features, scribbles: np.ndarray) -> None:
+    def __init__(self, features: Features, scribbles: np.ndarray, lessons: Sequence[Lesson]) -> None:
         self.features, self.lattice, self.rng = features, features.lattice, np.random.default_rng(0)
         self.is_dab = scribbles == MOLD
-        self.depth = cv2.distanceTransform(self.is_dab.view(np.uint8), cv2.DIST_L2, 3)
+        self.depth = distance_to(~self.is_dab)
+        self.numbers = cv2.connectedComponents(self.is_dab.view(np.uint8))[1]
         self.dabs = self._evenly(self.is_dab, 500)
-        self.dabbed = features.logs[*self.dabs]
-        self.stroked = features.logs[*self._evenly(scribbles == CLEAN, 1000)]
+        self.own = features.logs[*self.dabs], features.logs[*self._evenly(scribbles == CLEAN, 1000)]
+        self.dabbed = self._pooled([self.own[0], *(lesson.dabbed for lesson in lessons)], 500)
+        self.stroked = self._pooled([self.own[1], *(lesson.stroked for lesson in lessons)], 1000)
+        self.known_paint = self._pooled([self.own[1][:0], *(lesson.paint for lesson in lessons)], TAUGHT_PAINT)
+        teachers = sorted((lesson for lesson in lessons if lesson.films), key=lambda lesson: -len(lesson.dabbed))
+        self.teachers = teachers[:TEACHERS]
 
     def learn(self, progress: Progress) -> tuple[Evidence, Examples]:
         features, lattice = self.features, self.lattice
         marked = self.is_dab[lattice.rows, lattice.columns]
+        away = distance_to(self.is_dab)[lattice.rows, lattice.columns]
+        self.around_dabs = away < np.quantile(away, NEAREST)
+        self.on_line = on_line = features.lines[lattice.rows, lattice.columns] > 255 * ON_LINE
+        drawn = on_line & ~lattice.grow(marked, AWAY)
         evidence, like_dabs = self._from_marks_alone()
-        film, core, found = None, np.zeros_like(marked), marked
-        for paints in progress.over(PAINTS, "Learning the mold"):
-            first = film is None
-            film = self._learn_film(core, film, evidence)
-            mottle = self._mottle(film)
+        own: list[Film] = []
+        core, found = np.zeros_like(marked), marked
+        for paints in progress.over(PAINTS, "Learning the damage"):
+            first = paints == PAINTS[0]
+            own = self._learn_films(core, own, evidence) if self.dabs.size else []
+            films = own + [film for lesson in self.teachers for film in lesson.films]
+            mottle = np.max([self._mottle(film) for film in films], axis=0)
             if first:
-                clean = (mottle <= np.median(mottle[features.usable])) & ~lattice.grow(marked, 5)
+                clean = ((mottle <= np.median(mottle[features.usable])) | drawn) & ~lattice.grow(marked, 5)
             else:
                 # Without this way back, a paint that was once taken for mold would never be learned as clean.
                 sure = marked if marked.sum() > 20 else found
-                plain = mottle < (0.35 * np.percentile(mottle[sure], 25) if sure.any() else 0)
+                usual = float(np.percentile(mottle[sure], 25)) if sure.any() else 0.0
+                plain = mottle < PLAIN * (usual if own else self.teachers[0].mottle)
                 clean = (~lattice.grow(found, 2) | plain) & ~marked
-            evidence, made_up = self._fit_models(clean & ~like_dabs, paints, film, evidence)
+            evidence, made_up = self._fit_models(clean & ~like_dabs, paints, films, evidence)
             moldy = log_density(evidence.moldy, features.terms)
             odds = np.clip(moldy - log_density(evidence.clean, features.terms), -SURE, SURE)
             odds = lattice.blur(
                 np.where(moldy < features.commonness - FOREIGN, odds.clip(max=1), odds) * features.usable, 1.2
             )
-            core = odds > SURE / 2
+            core = (odds > SURE / 2) & ~drawn
             found = marked | ((odds > 0.5) & lattice.grow(core, 6))
+            images = [image.reshape(lattice.shape) for image in (found, lattice.grow(marked, 2), on_line)]
+            stain, painted = stains(*images[:2]).ravel(), outlined(*images).ravel()
+            found, like_dabs = found & ~painted | stain, like_dabs & ~painted | stain
+            core &= ~painted
         unmarked = features.sample[self._some(found, 1000)], features.sample[self._some(~lattice.grow(found, 2), 2000)]
-        return evidence, Examples(self.dabbed, self.stroked, *unmarked, self.rng.permutation(made_up)[:500])
+        made_up = self.rng.permutation(made_up)[:500]
+        lesson = Lesson(features.nm, own, usual, *self.own, unmarked[1])
+        return evidence, Examples(self.dabbed, self.stroked, *unmarked, made_up, stain, bool(marked.any() and stain[marked].mean() > 0.9), lesson)
 
     def _from_marks_alone(self) -> tuple[Evidence, np.ndarray]:
         """A first guess, and what is more typical of the dabs than of the strokes or of the scan as a whole.
@@ -98,17 +143,27 @@ class _Learner:
         Opaque mold is as even as any paint, so only its likeness to the dabs keeps it from being learned as one.
         """
         features = self.features
-        clean, moldy = features.mixture_of(self.stroked, 5, self.rng), features.mixture_of(self.dabbed, 3, self.rng)
-        others = np.maximum(log_density(clean, features.terms), features.commonness - 1)
+        clean = features.mixture_of(self.stroked, 5, self.rng) if len(self.stroked) else features.common
+        moldy = features.mixture_of(self.dabbed, 3, self.rng)
+        others = np.maximum(log_density(clean, features.terms) - (not len(self.stroked)), features.commonness - 1)
         likeness = np.clip(log_density(moldy, features.terms) - others, -2, 2)
         return Evidence(features, clean, moldy), self.lattice.grow(self.lattice.blur(likeness, 1.2) > 0, 1)
 
-    def _learn_film(self, core: np.ndarray, earlier: Film | None, evidence: Evidence) -> Film:
-        """Compare moldy pixels with neighbours at all distances, since nobody knows yet where each colony ends."""
-        features, more = self.features, self._some(core, DAB_PIXELS // 2)  # A few small dabs show too few paints.
+    def _learn_films(self, core: np.ndarray, earlier: list[Film], evidence: Evidence) -> list[Film]:
+        """One for each kind of damage among the dabs."""
+        more = self._some(core, DAB_PIXELS // 2)  # A few small dabs show too few paints.
         rows, columns = np.hstack([self.dabs[:, :DAB_PIXELS], [self.lattice.rows[more], self.lattice.columns[more]]])
+        spots = np.append(self.numbers[*self.dabs[:, :DAB_PIXELS]], 0 * more)
+        around, plausible = self._surroundings(rows, columns, evidence, bool(earlier))
+        return learn_films(self.features, Pairs(self.features.logs[rows, columns], around, plausible), spots, earlier)
+
+    def _surroundings(
+        self, rows: np.ndarray, columns: np.ndarray, evidence: Evidence, earlier: bool
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """Neighbours at all distances, since nobody knows yet where each colony ends, and how likely each is clean."""
+        features = self.features
         nearest = 3 + np.minimum(self.depth[rows, columns, None], max(features.size))
-        farthest = np.maximum(3 * nearest, max(features.size) / 6)
+        farthest = np.maximum(3 * nearest, FARTHEST * max(features.size))
         reach = nearest * (farthest / nearest) ** self.rng.random((len(rows), NEIGHBOURS))
         steps = reach * np.exp(2j * np.pi * self.rng.random(reach.shape))
         down = (rows[:, None] + steps.real).round().astype(int).clip(0, features.size[0] - 1)
@@ -118,7 +173,7 @@ class _Learner:
         # The first guess is trusted less: it knows only the paints that were stroked.
         plausible = 1 / (1 + np.exp(odds.clip(-SURE, 2 * SURE if earlier else SURE / 2) + 1))
         plausible = plausible * (known & ~self.is_dab[down, across]) * (1 if earlier else reach)
-        return learn_film(features, features.logs[rows, columns], around, plausible.astype(float) + 1e-30, earlier)
+        return around, plausible.astype(float) + 1e-30
 
     def _mottle(self, film: Film) -> np.ndarray:
         """The share of the change around each pixel that is a change in the amount of mold.
@@ -131,23 +186,35 @@ class _Learner:
         along /= np.einsum("nd,nd->n", direction, direction) + 1e-12
         return self.lattice.blur(along / features.change, 2.5)
 
-    def _fit_models(self, clean: np.ndarray, paints: int, film: Film, earlier: Evidence) -> tuple[Evidence, np.ndarray]:
+    def _fit_models(self, clean: np.ndarray, paints: int, films: list[Film], earlier: Evidence) -> tuple[Evidence, np.ndarray]:
         """The new evidence, and the made-up moldy pixels that it was fitted to."""
         features = self.features
-        paint = np.concatenate([features.sample[self._some(clean, CLEAN_PIXELS)], self.stroked[: CLEAN_PIXELS // 10]])
+        chosen = self._some(clean, CLEAN_PIXELS)
+        paint = np.concatenate([features.sample[chosen], self.stroked[: CLEAN_PIXELS // 10], self.known_paint])
         terms = features.terms_of(paint)
-        resumed = len(earlier.clean) == paints
+        resumed = len(earlier.clean) == paints and earlier.clean is not features.common
         start = shares_of(earlier.clean, terms) if resumed else first_shares(paint, paints, self.rng)
         model, shares = refine(terms, start, features.floor)
-        made_up = [film.grown_on(paint, *amounts, self.rng) for amounts in AMOUNTS]
+        made_up = [film.grown_on(paint, *amounts, self.rng) for film in films for amounts in AMOUNTS]
         moldy = np.concatenate([fit_mixture(features.terms_of(logs), shares, features.floor) for logs in made_up])
-        moldy[:, 0] -= np.log(len(AMOUNTS))
+        moldy[:, 0] -= np.log(len(made_up))
 
         # A "paint" that takes many of the dabs away from the mold, and that no stroke vouches for, is mold.
-        dabs, strokes = features.terms_of(self.dabbed), features.terms_of(self.stroked)
+        dabs = features.terms_of(self.dabbed)
+        vouched = shares_of(model, features.terms_of(self.stroked)).sum(1) / max(len(self.stroked), 1)
         taken = (shares_of(model, dabs) * (log_density(model, dabs) > log_density(moldy, dabs) - 1.3)).mean(1)
-        model[(taken > 0.08) & (taken > 2 * shares.mean(1)) & (taken > 10 * shares_of(model, strokes).mean(1)), 0] -= 30
+        taken2 = (shares_of(model, dabs) * (log_density(model, dabs) > log_density(moldy, dabs) - CLAIM)).mean(1)
+        model[(taken > 0.08) & (taken > 2 * shares.mean(1)) & (taken > 10 * vouched), 0] -= 30
+        # So is one that holds more than its share of the dabs, and occurs only around them: ground under an even stain.
+        members = shares[:, : len(chosen)]
+        around, drawn = (members @ values[chosen] / (members.sum(1) + 1) for values in (self.around_dabs, self.on_line))
+        model[(around > 0.5) & (taken2 > OVERSHARE * shares.mean(1)) & (drawn < 0.6), 0] -= 30
         return Evidence(features, model, moldy), np.concatenate(made_up)
+
+    def _pooled(self, parts: list[np.ndarray], most: int) -> np.ndarray:
+        """Some pixels of each part, in random order."""
+        share = most // max(1, sum(len(part) > 0 for part in parts))
+        return self.rng.permutation(np.concatenate([part[: share + 1] for part in parts]))
 
     def _some(self, chosen: np.ndarray, most: int) -> np.ndarray:
         return self.rng.permutation(np.flatnonzero(chosen & self.features.usable))[:most]

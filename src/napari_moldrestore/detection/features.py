@@ -4,46 +4,39 @@ import numpy as np
 
 from ..cube import Cube
 from ..errors import MoldRestoreError
-from ..formats.scratch import scratch_array
+from ..model.bands import SPLIT_NM
 from ..model.mixture import first_shares, log_density, quadratic_terms, refine
+from ..model.noise import LEAST_VARIANCE, texture_and_noise
+from ..model.working_copy import working_copy
 from ..progress import SILENT, Progress
-from ..tiling import in_parallel, tiles
+from ..tiling import Window, grown, in_parallel, tiles
 from .lattice import Lattice
+from .shapes import line_share
 
-WIDE_BANDS = 16
-DARK = 0.05
-"""Added to reflectance (white is 1) before taking logs, so that noise in black paint stays small."""
+FAINT_LINE, LINE_REACH = 0.05, 12
+"""In log reflectance; and how many pixels a line's measure looks around."""
+COMMON_PAINTS, COMMON_SAMPLE = 24, 8000
 
 
 class Features:
-    """The logs of a few wide bands at every pixel, and their statistics on a lattice."""
+    """The model's working copy of the scan, its lines, and its statistics on a lattice."""
 
     def __init__(self, cube: Cube, progress: Progress = SILENT) -> None:
-        self.size = cube.size
-        weights, white = _wide_bands(cube)
-        self.nm = cube.wavelengths @ weights
-        self.logs = scratch_array((*cube.size, len(self.nm)), np.dtype(np.float32))
-        """Zero where `known` is false."""
-        self.known = np.empty(cube.size, bool)
-        """False where a wide band is missing."""
-        self.blank = np.empty(cube.size, bool)
-        """True where all are."""
-        strips = tiles(cube.size, max(1, 2**15 // cube.size[1]))
-        read = in_parallel(lambda strip: cube.project(weights / white, strip), strips)
-        for strip, wide in zip(progress.over(strips, "Reading the scan"), read, strict=True):
-            missing = ~np.isfinite(wide)
-            self.known[strip], self.blank[strip] = ~missing.any(2), missing.all(2)
-            self.logs[strip] = np.where(self.known[strip][..., None], np.log(np.clip(wide, 0, 20) + DARK), 0)
-
+        rng = np.random.default_rng(0)
+        scan = working_copy(cube, None, SPLIT_NM, rng, progress)
+        self.name, self.size, self.nm, self.logs = cube.name, cube.size, scan.bands.nm, scan.image
+        self.visible = self.nm <= max(self.nm[0], 700)
+        self.known, self.blank = scan.measured, scan.blank
         self.lattice = Lattice(cube.size)
         self.sample, self.usable = self.at(self.lattice.rows, self.lattice.columns)
         if self.usable.sum() < 2 * len(self.nm):
-            raise MoldRestoreError(f"{cube.name} has too few whole spectra to find mold in. Paint the mask by hand.")
+            raise MoldRestoreError(f"{cube.name} has too few whole spectra to find damage in. Paint the mask by hand.")
+        self.lines = self._find_lines()
+        """uint8, from 0 to 255: how far the picture around each pixel is thin lines and edges, and not spots."""
         self._measure_noise()
         self.terms = self.terms_of(self.sample)
-        rng = np.random.default_rng(0)
-        everything = self.mixture_of(rng.permutation(self.sample[self.usable])[:8000], 24, rng)
-        self.commonness = log_density(everything, self.terms)
+        self.common = self.mixture_of(rng.permutation(self.sample[self.usable])[:COMMON_SAMPLE], COMMON_PAINTS, rng)
+        self.commonness = log_density(self.common, self.terms)
         """How common each lattice pixel's spectrum is in this scan, as a log density."""
 
     def at(self, rows: np.ndarray, columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -58,13 +51,19 @@ class Features:
     def mixture_of(self, logs: np.ndarray, components: int, rng: np.random.Generator) -> np.ndarray:
         return refine(self.terms_of(logs), first_shares(logs, components, rng), self.floor)[0]
 
+    def _find_lines(self) -> np.ndarray:
+        seen = self.visible.astype(np.float32)
+
+        def find(strip: Window) -> np.ndarray:
+            around, inner = grown(strip, LINE_REACH, self.size)
+            return (255 * line_share(self.logs[around] @ (seen / seen.sum()), (1,), FAINT_LINE)[inner]).astype(np.uint8)
+
+        return np.vstack(list(in_parallel(find, tiles(self.size, 256))))
+
     def _measure_noise(self) -> None:
-        least = 1e-7 * np.eye(len(self.nm))
-        steps = self._step(0, 1)[self.usable]
-        sizes = np.einsum("nd,nd->n", steps, steps)
-        steps = steps[sizes <= np.percentile(sizes, 70)]  # Not across outlines.
-        texture = steps.T @ steps.astype(float) / (2 * len(steps)) + least
-        self.noise = np.diag(1 / np.diag(np.linalg.inv(texture)))
+        least = LEAST_VARIANCE * np.eye(len(self.nm))
+        texture, noise = texture_and_noise(self._step(0, 1)[self.usable])
+        self.noise = np.diag(noise)
         """The covariance of what no other band explains."""
         self.to_texture_units = whitening(texture + 0.1 * self.noise)
 
@@ -94,22 +93,3 @@ class Features:
 def whitening(covariance: np.ndarray) -> np.ndarray:
     """The matrix that gives row vectors of this covariance a unit one."""
     return np.linalg.inv(np.linalg.cholesky(covariance)).T.astype(np.float32)
-
-
-def _wide_bands(cube: Cube) -> tuple[np.ndarray, float]:
-    """(bands, wide bands) weights, and the level of the scan's bright paint."""
-    down, across = (slice(None, None, max(1, length // 48)) for length in cube.size)
-    glance = cube.read((down, across))
-    glance = glance.reshape(-1, cube.shape[2])
-    used = np.flatnonzero(cube.usable_bands(glance))
-    if len(used) < 2:
-        raise MoldRestoreError(f"{cube.name} has too few usable bands to find mold in. Paint the mask by hand.")
-    groups = np.arange(len(used))
-    if len(used) > WIDE_BANDS + 4:
-        # Equal steps of photon energy are narrow in the visible, where mold shows, even if the scan reaches 2500 nm.
-        energy = 1 / np.maximum(cube.wavelengths[used], 1)
-        share = (energy[0] - energy) / max(energy[0] - energy[-1], 1e-12)
-        groups = np.unique(np.minimum(share * WIDE_BANDS, WIDE_BANDS - 1).astype(int), return_inverse=True)[1]
-    weights = np.zeros((cube.shape[2], groups.max() + 1))
-    weights[used, groups] = 1
-    return weights / weights.sum(0), max(float(np.nanpercentile(glance[:, used], 99)), 1e-20)

@@ -1,15 +1,18 @@
-"""What this scan's mold does to any paint, learned from moldy pixels and the paint around them.
+"""A quick estimate of one substance of the model's layer, from dabbed pixels and the paint around them.
 
-Mold is taken as a film that dims each band and adds a veil of its own: d(reflectance)/d(amount) =
-veil - absorption * reflectance. That covers a stain (no veil), a pale bloom and an opaque crust.
+The restoration fits its substances far more closely, but needs a mask and takes longer than a stroke may.
 """
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from .features import DARK, Features, whitening
+from ..model.layer import look_of, thin_slopes
+from .features import Features, whitening
 
+PLAIN_CHANGE, MINORITY = 0.01, 0.15
+"""A second film is learned if this share of the dabs changes log reflectance by this much the other way."""
 TAIL = 4
 """Degrees of freedom of the misfit's Student distribution: many neighbours are simply another paint."""
 
@@ -19,7 +22,7 @@ class Film:
     """All on the logs of `Features`. An amount of 1 is that of a typical dab."""
 
     absorption: np.ndarray
-    veil: np.ndarray
+    scattering: np.ndarray
     misfits: np.ndarray
     """(examples, bands): how real mold differed from the film, per unit amount. Its changing hue is in here."""
     spread: np.ndarray
@@ -27,12 +30,13 @@ class Film:
 
     def over(self, paint: np.ndarray, amount: np.ndarray | float) -> np.ndarray:
         """Paint as it looks under the film."""
-        through = np.exp(-np.asarray(amount, np.float32)[..., None] * self.absorption)
-        return np.log(np.exp(paint) * through + self.veil / self.absorption * (1 - through))
+        amount = np.asarray(amount, np.float32)[..., None]
+        return look_of(paint, amount * self.absorption, amount * self.scattering)
 
     def slope(self, logs: np.ndarray) -> np.ndarray:
         """How a little more mold would change these spectra."""
-        return self.veil * np.exp(-logs) - self.absorption
+        by_absorption, by_scattering = thin_slopes(logs)
+        return by_absorption * self.absorption + by_scattering * self.scattering
 
     def grown_on(self, paint: np.ndarray, thinnest: float, thickest: float, rng: np.random.Generator) -> np.ndarray:
         """Made-up moldy pixels, as varied as the real ones."""
@@ -42,14 +46,42 @@ class Film:
         )
 
 
-def learn_film(
-    features: Features, moldy: np.ndarray, around: np.ndarray, plausible: np.ndarray, earlier: Film | None
-) -> Film:
-    """Fit by expectation-maximisation, in which the paint under each moldy pixel is one of those around it.
+class Pairs(NamedTuple):
+    moldy: np.ndarray
+    """(pixels, bands)."""
+    around: np.ndarray
+    """(pixels, neighbours, bands). The paint under each moldy pixel is taken to be one of these."""
+    plausible: np.ndarray
+    """(pixels, neighbours) weights."""
 
-    `moldy` is (pixels, bands), `around` is (pixels, neighbours, bands), and `plausible` weighs each neighbour.
+    def only(self, chosen: np.ndarray) -> "Pairs":
+        return Pairs(*(part[chosen] for part in self))
+
+
+def learn_films(features: Features, pairs: Pairs, dabs: np.ndarray, earlier: list[Film]) -> list[Film]:
+    """One film, or two if some dabs darken their surroundings and others lighten them.
+
+    `dabs` numbers each pixel's dab, or is 0. Kinds that differ only in hue share a film, whose misfits cover both.
     """
-    film = earlier
+    # A veil lightens the visible bands most. A pale paint among darker ones is lighter in the last band too.
+    changes = pairs.moldy[:, None] - pairs.around
+    seen = changes[..., features.visible].mean(axis=2)
+    lightened = seen if features.visible[-1] else np.minimum(seen, seen - changes[..., -1])
+    change = np.quantile(lightened, 0.5, axis=1, weights=pairs.plausible, method="inverted_cdf")
+    for dab in np.unique(dabs[dabs > 0]):
+        change[dabs == dab] = np.median(change[dabs == dab])
+    sides = change < -PLAIN_CHANGE, change > PLAIN_CHANGE
+    if len(earlier) == 1 or (not earlier and min(np.mean(side[dabs > 0]) for side in sides) < MINORITY):
+        return [_fitted(features, pairs, earlier[0] if earlier else None)]
+    return [
+        _fitted(features, pairs.only(side), film) if side.any() else film
+        for side, film in zip(sides, earlier or [None, None], strict=True)
+    ]
+
+
+def _fitted(features: Features, pairs: Pairs, film: Film | None) -> Film:
+    """By expectation-maximisation, from an earlier film if there is one."""
+    moldy, around, plausible = pairs
     # At first, as in the papers, only the near infrared says which paint lies beneath.
     spread = film.spread if film else np.diag((0.03 + 0.25 * (1 - np.tanh((features.nm - 760) / 30))) ** 2)
     for _ in range(3):
@@ -66,12 +98,12 @@ def learn_film(
         paint, amount, cost = np.einsum("nk,nkd->nd", weights, around), _dot(weights, amounts), _dot(weights, costs)
         trust = 1 / (1 + cost / (np.median(cost) + 1e-6)) ** 2
         amount /= np.median(amount)
-        absorption, veil = _regress(paint, moldy, amount, trust)
-        misfits = moldy - Film(absorption, veil, paint, spread).over(paint, amount)
+        absorption, scattering = _regress(paint, moldy, amount, trust)
+        misfits = moldy - Film(absorption, scattering, paint, spread).over(paint, amount)
         spread = (misfits.T * trust) @ misfits.astype(float) / trust.sum() + features.noise
         # Each example is repeated in proportion to its trust.
         chosen = np.searchsorted(np.cumsum(trust) / trust.sum(), np.linspace(0.001, 0.999, 500))
-        film = Film(absorption, veil, (misfits / np.maximum(amount, 0.7)[:, None])[chosen], spread)
+        film = Film(absorption, scattering, (misfits / np.maximum(amount, 0.7)[:, None])[chosen], spread)
     assert film is not None
     return film
 
@@ -79,18 +111,18 @@ def learn_film(
 def _regress(
     paint: np.ndarray, moldy: np.ndarray, amount: np.ndarray, trust: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
-    """Each band's non-negative absorption and veil, by least squares on the film's equation at mid-depth."""
+    """Each band's non-negative absorption and scattering, by least squares on the layer's slopes through its depth."""
     change = (moldy - paint).astype(float)
-    inverse = np.exp(-(paint + moldy) / 2) / (1 + change**2 / 24)  # 1 / the logarithmic mean of the two.
-    dims, veils = -amount[:, None] * (1 - DARK * inverse), amount[:, None] * inverse
+    # The mean slopes on the way from the paint to the mold, by two-point Gaussian quadrature.
+    dims, veils = amount[:, None] * np.mean([thin_slopes(paint + part * change) for part in (0.21, 0.79)], axis=0)
     dd, dv, vv, dc, vc = (
         trust @ product for product in (dims**2, dims * veils, veils**2, dims * change, veils * change)
     )
     dd, vv = 1.003 * dd + 1e-9, 1.003 * vv  # On a single paint the two cannot be told apart: take the smallest.
-    absorption, veil = (dc * vv - vc * dv) / (dd * vv - dv**2), (vc * dd - dc * dv) / (dd * vv - dv**2)
-    absorption, veil = np.where(veil < 0, dc / dd, absorption), np.where(absorption < 0, vc / vv, veil)
-    absorption = absorption.clip(1e-3, 10)
-    return absorption.astype(np.float32), (veil.clip(0) + DARK * absorption).astype(np.float32)
+    absorption, scattering = (dc * vv - vc * dv) / (dd * vv - dv**2), (vc * dd - dc * dv) / (dd * vv - dv**2)
+    absorption, scattering = np.where(scattering < 0, dc / dd, absorption), np.where(absorption < 0, vc / vv, scattering)
+    absorption = absorption.clip(5e-4, 10)
+    return absorption.astype(np.float32), (scattering.clip(0, 20)).astype(np.float32)
 
 
 def _dot(first: np.ndarray, second: np.ndarray) -> np.ndarray:

@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from ..tiling import Window
+
 SIDE = 210
 """About this many rows and columns are kept."""
 RUN = 6
@@ -22,6 +24,14 @@ class Lattice:
         down, across = (np.exp(-0.5 * (gaps / sigma) ** 2) * (gaps < 4 * sigma) for gaps in self._gaps)
         blurred = down @ values.reshape(self.shape).astype(np.float32) @ across
         return (blurred / np.outer(down.sum(1), across.sum(1))).ravel()
+
+    def within(self, values: np.ndarray, window: Window) -> np.ndarray:
+        """A window of the picture, in which each pixel has the value of the nearest one of the lattice."""
+        nearest = (
+            np.searchsorted((lines[1:] + lines[:-1]) / 2, np.arange(part.start, part.stop))
+            for lines, part in zip(self.lines, window, strict=True)
+        )
+        return values.reshape(self.shape)[np.ix_(*nearest)]
 
     def grow(self, mask: np.ndarray, pixels: int) -> np.ndarray:
         down, across = ((gaps <= pixels).astype(np.float32) for gaps in self._gaps)

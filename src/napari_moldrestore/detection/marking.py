@@ -272,8 +272,6 @@ def why_too_few(scribbles: np.ndarray) -> str | None:
     """What is missing, if these scribbles cannot be learned from."""
     if not (scribbles == MOLD).any():
         return "No mold is marked. Mark a few mold spots as examples."
-    if not (scribbles == CLEAN).any():
-        return "No clean paint is marked. Mark some as well, so that the mold can be told from it."
     return None
 
 

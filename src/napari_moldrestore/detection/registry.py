@@ -2,9 +2,10 @@
 
 A detector is a module with one function,
 
-    learn(cube: Cube, features: Callable[[Progress], Features], scribbles: np.ndarray, progress: Progress) -> Classifier
+    learn(cube, features: Callable[[Progress], Features], scribbles, lessons: Sequence[Lesson], progress) -> Classifier
 
-`features` reads the scan on its first call only. The scribbles are of the cube's size, and hold both labels.
+`features` reads the scan on its first call only. The scribbles are of the cube's size. They hold some damage, unless
+there are lessons from other leaves.
 """
 
 from __future__ import annotations

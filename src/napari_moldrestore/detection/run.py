@@ -1,7 +1,7 @@
 """Running a detector over a scan, tile by tile."""
 
 import threading
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,7 +10,9 @@ from ..cube import Cube, of_size, refuse_plain_array
 from ..errors import MoldRestoreError
 from ..progress import SILENT, Progress
 from ..tiling import THREADS, Window, in_parallel, tiles
+from .evidence import weigh_evidence
 from .features import Features
+from .lesson import Lesson
 from .marking import Marking, MaskSettings, why_too_few
 from .registry import Classifier, detector_named
 
@@ -19,9 +21,10 @@ TILE = (256, 512)
 
 def detect(
     cube: Cube,
-    scribbles: ArrayLike,
+    scribbles: ArrayLike | None = None,
     method: str = MaskSettings.method,
     *,
+    like: tuple[Cube, ArrayLike] | None = None,
     sensitivity: int = MaskSettings.sensitivity,
     grow: int = MaskSettings.grow,
     smallest_spot: int = MaskSettings.smallest_spot,
@@ -29,18 +32,20 @@ def detect(
     within: ArrayLike | None = None,
     progress: Progress = SILENT,
 ) -> np.ndarray:
-    """Find the mold from a few marks.
+    """Find the damage from a few marks.
 
     Parameters
     ----------
     cube : Cube
         The scan.
-    scribbles : (rows, columns) array_like
-        1 on some mold, 2 on some clean paint, and 0 elsewhere.
+    scribbles : (rows, columns) array_like, optional
+        1 on some damage, 2 on any clean paint that was taken for it, and 0 elsewhere.
     method : {"adaptive", "forest"}
         The default carries across paints. The other is the published forest, on raw spectra.
+    like : (Cube, array_like), optional
+        Another scan with the same bands and the same damage, and the scribbles on it. This scan then needs none.
     sensitivity : int
-        From 1 to 99. Higher takes in fainter and less certain mold.
+        From 1 to 99. Higher takes in fainter and less certain damage.
     grow : int
         Pixels by which to widen every spot, from -20 to 20.
     smallest_spot : int
@@ -55,7 +60,7 @@ def detect(
     Returns
     -------
     (rows, columns) ndarray of bool
-        True on mold.
+        True on damage.
 
     Examples
     --------
@@ -71,14 +76,22 @@ def detect(
     """
     refuse_plain_array(cube)
     marking = Marking(cube.size)
-    marking.load_scribbles(scribbles)
+    if scribbles is not None:
+        marking.load_scribbles(scribbles)
+    lessons = []
+    if like is not None:
+        refuse_plain_array(like[0])
+        taught = Marking(like[0].size)
+        taught.load_scribbles(like[1])
+        lessons.append(Detector(like[0]).lesson(taught.scribbles, progress=progress.part(0, 0.3)))
+        progress = progress.part(0.3, 1)
     marking.adjust(method=method, sensitivity=sensitivity, grow=grow, smallest_spot=smallest_spot)
     if protected is not None:
         marking.protect(of_size(protected, cube.size, "protected area") != 0)
     if within is not None:
         marking.search_within(of_size(within, cube.size, "area to search") != 0)
     marking.set_prediction(
-        Detector(cube.without(marking.protected)).predict(marking.scribbles, method, progress=progress)
+        Detector(cube.without(marking.protected)).predict(marking.scribbles, method, lessons=lessons, progress=progress)
     )
     return marking.mask.copy()
 
@@ -96,34 +109,43 @@ class Detector:
             self._features = self._features or Features(self.cube, progress)
         return self._features
 
-    def predict(self, scribbles: np.ndarray, method: str, *, progress: Progress = SILENT) -> np.ndarray:
-        """uint8 belief in mold, for `Marking.set_prediction`."""
+    def lesson(self, scribbles: np.ndarray, *, lessons: Sequence[Lesson] = (), progress: Progress = SILENT) -> Lesson:
+        """What these marks teach. With the `lessons` that they correct, they may be Clean strokes alone."""
+        if not lessons and (reason := why_too_few(scribbles)):
+            raise MoldRestoreError(reason)
+        features = self.features(progress.part(0, 0.7))
+        return weigh_evidence(features, scribbles, lessons, progress.part(0.7, 1))[1].lesson
+
+    def predict(
+        self, scribbles: np.ndarray, method: str, *, lessons: Sequence[Lesson] = (), progress: Progress = SILENT
+    ) -> np.ndarray:
+        """uint8 belief in damage, for `Marking.set_prediction`. With lessons, there need be no scribbles."""
         prediction = np.empty(self.cube.size, np.uint8)
-        for window, part in self._answers(scribbles, method, tiles(self.cube.size, *TILE), progress):
+        for window, part in self._answers(scribbles, method, lessons, tiles(self.cube.size, *TILE), progress):
             prediction[window] = part
         return prediction
 
     def predict_live(
-        self, scribbles: np.ndarray, method: str, earlier: np.ndarray, visible: Window, *, progress: Progress = SILENT
+        self, scribbles: np.ndarray, method: str, earlier: np.ndarray, visible: Window, *, lessons: Sequence[Lesson] = (), progress: Progress = SILENT,
     ) -> Iterator[tuple[np.ndarray, bool]]:
         """The earlier prediction, renewed from the middle of the visible area outwards, and whether it is complete."""
         windows = sorted(tiles(self.cube.size, *TILE), key=lambda window: _remoteness(window, visible))
         in_sight = sum(not _remoteness(window, visible)[0] for window in windows)
         prediction = earlier.copy()
-        for done, (window, part) in enumerate(self._answers(scribbles, method, windows, progress), 1):
+        for done, (window, part) in enumerate(self._answers(scribbles, method, lessons, windows, progress), 1):
             prediction[window] = part
             if done in (in_sight, len(windows)) or (done < in_sight and done % (2 * THREADS) == 0):
                 yield prediction.copy(), done == len(windows)
 
     def _answers(
-        self, scribbles: np.ndarray, method: str, windows: list[Window], progress: Progress
+        self, scribbles: np.ndarray, method: str, lessons: Sequence[Lesson], windows: list[Window], progress: Progress
     ) -> Iterator[tuple[Window, np.ndarray]]:
-        if reason := why_too_few(scribbles):
+        if not lessons and (reason := why_too_few(scribbles)):
             raise MoldRestoreError(reason)
         learn = detector_named(method).module.learn
-        classifier: Classifier = learn(self.cube, self.features, scribbles, progress.part(0, 0.5))
+        classifier: Classifier = learn(self.cube, self.features, scribbles, lessons, progress.part(0, 0.5))
         beliefs = in_parallel(classifier.predict, windows)
-        for window, belief in zip(progress.part(0.5, 1).over(windows, "Finding mold"), beliefs, strict=True):
+        for window, belief in zip(progress.part(0.5, 1).over(windows, "Finding the damage"), beliefs, strict=True):
             yield window, np.rint(255 * belief).astype(np.uint8)
 
 

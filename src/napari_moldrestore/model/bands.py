@@ -7,6 +7,8 @@ import numpy as np
 from ..cube import Cube
 from ..errors import MoldRestoreError
 
+SPLIT_NM = 810.0
+"""The published methods' border between the bands that mold dims and those that it does not."""
 VISIBLE_BANDS, INFRARED_BANDS = 12, 6
 """More cost time and gain nothing."""
 MULTISPECTRAL = 20

@@ -80,8 +80,9 @@ def structure_tensor(
     """The mean squared gradient along the direction in which it is least, and in which it is most.
 
     On a plateau both are small. On a line or an edge only the second is large, and on grain or specks both are.
+    Two channels may be given as one complex one.
     """
-    first, second, cross = mean(down * down), mean(across * across), mean(down * across)
+    first, second, cross = (mean((a * b.conj()).real) for a, b in ((down, down), (across, across), (down, across)))
     middle, spread = (first + second) / 2, np.hypot((first - second) / 2, cross)
     return np.maximum(middle - spread, 0), middle + spread
 
@@ -103,12 +104,18 @@ def without_lines(amounts: np.ndarray) -> np.ndarray:
 
 
 def line_height(image: np.ndarray) -> np.ndarray:
-    """The height of the line or edge through each pixel. Spots, grain and soft slopes give little."""
-    smooth = cv2.GaussianBlur(image, (5, 5), 0.8, borderType=cv2.BORDER_REPLICATE)
-    down, cross, across = (cv2.Sobel(smooth, -1, order, 2 - order, scale=0.25) for order in range(3))
-    bends = np.dstack([down, cross]), np.dstack([cross, across])
-    least, most = structure_tensor(*bends, lambda products: box_mean(products.sum(axis=2), STRAIGHT))
-    return HEIGHT_OF_BEND * np.sqrt(np.maximum(most - LINE_CONTRAST * least, 0))
+    """The height of the thin line or the edge through each pixel. Spots, grain and soft slopes give little."""
+    least, most = bends(image, 1)
+    return np.sqrt(np.maximum(most - LINE_CONTRAST * least, 0))
+
+
+def bends(image: np.ndarray, scale: int) -> tuple[np.ndarray, np.ndarray]:
+    """The `structure_tensor` of the gradient, as squared heights, for shapes about three times `scale` wide."""
+    smooth = cv2.GaussianBlur(image, (4 * scale + 1,) * 2, 0.8 * scale, borderType=cv2.BORDER_REPLICATE)
+    factor = HEIGHT_OF_BEND * scale**2 / 4
+    down, cross, across = (cv2.Sobel(smooth, -1, order, 2 - order, scale=factor) for order in range(3))
+    pairs = down + 1j * cross, cross + 1j * across
+    return structure_tensor(*pairs, lambda products: box_mean(products, (STRAIGHT - 1) * scale + 1))
 
 
 def grain(image: np.ndarray, side: int) -> np.ndarray:

@@ -63,25 +63,41 @@ class Optics:
 
     def __init__(self, paint: np.ndarray, absorbed: np.ndarray, scattered: np.ndarray) -> None:
         below, lost = from_log(paint), absorbed + scattered
-        depth_squared = absorbed * (lost + scattered) + 1e-8
-        depth = np.sqrt(depth_squared)
-        opacity = np.tanh(depth)
-        t, clarity = opacity / depth, 1 - opacity * opacity
-        added, bounced = scattered - lost * below, lost - scattered * below
-        share = 1 / np.maximum(1 + t * bounced, LEAST_DENOMINATOR)
-        above = (below + t * added) * share
+        above, t, depth_squared, share = _kubelka_munk(below, absorbed, scattered)
+        clarity = 1 - t * t * depth_squared
         self.look = to_log(above)
         self.per_reflectance = np.exp(-self.look)
         """The derivative of the look by its reflectance."""
-        self.transmittance = np.minimum(clarity * share * share, 1)
+        self.transmittance = np.clip(clarity * share * share, 0, 1)
         """The derivative of its reflectance by the paint's: how much of the paint shows."""
         self.by_paint = self.transmittance * (below + DARK) * self.per_reflectance
         by_depth = np.where(depth_squared < THIN, np.float32(-2 / 3), (clarity - t) / depth_squared)
-        by_depth *= added - above * bounced
+        by_depth *= scattered * (1 + above * below) - lost * (below + above)
         by_lost = -t * (below + above)
         share *= self.per_reflectance
         self.by_absorbed = (by_lost + by_depth * lost) * share
         self.by_scattered = (by_lost + t * (1 + above * below) + by_depth * absorbed) * share
+
+
+def look_of(paint: np.ndarray, absorbed: np.ndarray, scattered: np.ndarray) -> np.ndarray:
+    """`Optics.look` alone."""
+    return to_log(_kubelka_munk(from_log(paint), absorbed, scattered)[0])
+
+
+def thin_slopes(logs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The derivatives of these log spectra by a little absorption, and by a little scattering, laid on top."""
+    per_reflectance, reflectance = np.exp(-logs), from_log(logs)
+    return -2 * reflectance * per_reflectance, (1 - reflectance) ** 2 * per_reflectance
+
+
+def _kubelka_munk(below: np.ndarray, absorbed: np.ndarray, scattered: np.ndarray) -> tuple[np.ndarray, ...]:
+    """R, t, q² and one over the denominator."""
+    lost = absorbed + scattered
+    depth_squared = absorbed * (lost + scattered) + 1e-8
+    depth = np.sqrt(depth_squared)
+    t = np.tanh(depth) / depth
+    share = 1 / np.maximum(1 + t * (lost - scattered * below), LEAST_DENOMINATOR)
+    return (below + t * (scattered - lost * below)) * share, t, depth_squared, share
 
 
 class Covered(Optics):

@@ -32,6 +32,8 @@ class WorkingCopy:
     """(rows, columns, wide bands) logs. Gaps are filled from their surroundings."""
     measured: np.ndarray
     """False where a band is missing or saturated. Such a pixel is never evidence."""
+    blank: np.ndarray
+    """True where every band is missing."""
     backdrop: np.ndarray
     """True on black that reaches outside the mask, and so is neither paint nor damage."""
     step: int
@@ -44,13 +46,14 @@ class WorkingCopy:
 
 
 def working_copy(
-    cube: Cube, mask: np.ndarray, split_nm: float, rng: np.random.Generator, progress: Progress
+    cube: Cube, mask: np.ndarray | None, split_nm: float, rng: np.random.Generator, progress: Progress
 ) -> WorkingCopy:
+    """With no mask yet, it has the scan's own size, and all black is backdrop."""
     bands = find_wide_bands(cube, split_nm)
-    step = _coarsest_step(cube, bands, mask, rng)
+    step = 1 if mask is None else _coarsest_step(cube, bands, mask, rng)
     size = -(-cube.size[0] // step), -(-cube.size[1] // step)
     image = np.asarray(scratch_array((*size, len(bands.nm)), np.dtype(np.float32)))
-    measured, black = np.empty(size, bool), np.empty(size, bool)
+    measured, black, blank = np.empty(size, bool), np.empty(size, bool), np.zeros(size, bool)
 
     def read(strip: Window) -> None:
         wide = cube.project(bands.weights, (slice(strip[0].start * step, strip[0].stop * step), slice(None)))
@@ -61,13 +64,14 @@ def working_copy(
             share = shrunk(known.astype(np.float32), step)
             means = shrunk(np.where(known, wide, 0), step) / (share + 1e-9)
             image[strip], measured[strip] = filled(means, np.ceil(share)), share.min(axis=2) > 0
+            blank[strip] = ~_covering(~np.isnan(wide).all(axis=2), step)
         black[strip] = _all_below(image[strip], bands.backdrop)
 
     strips = tiles(size, STRIP)
     for _ in zip(progress.over(strips, "Reading the scan"), in_parallel(read, strips), strict=True):
         pass
-    inside = _covering(mask, step)
-    if not (measured & inside).any():
+    inside = np.zeros(size, bool) if mask is None else _covering(mask, step)
+    if mask is not None and not (measured & inside).any():
         raise MoldRestoreError("The scan has no data under the mask, so there is nothing to restore.")
 
     registration = find_registration(image, rng)
@@ -78,7 +82,7 @@ def working_copy(
         logs[strip] = to_log(image[strip] if registration is None else registered(image[around], registration)[inner])
 
     list(in_parallel(finish, strips))
-    return WorkingCopy(bands, logs, measured, _reaching_out(black & measured, inside), step, registration)
+    return WorkingCopy(bands, logs, measured, blank, _reaching_out(black & measured, inside), step, registration)
 
 
 def _covering(mask: np.ndarray, step: int) -> np.ndarray:

@@ -13,6 +13,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..model.bands import SPLIT_NM
 from ..settings import setting
 from ..tiling import Window
 
@@ -20,7 +21,7 @@ from ..tiling import Window
 @dataclass(frozen=True)
 class CommonSettings:
     split_nm: float = setting(
-        810.0, "Clear above (nm)", "The published methods trust only the bands above this", low=300, high=2500
+        SPLIT_NM, "Clear above (nm)", "The published methods trust only the bands above this", low=300, high=2500
     )
     seed: int = setting(
         0, "Variation", "Some choices are drawn by lot. The same number gives the same result", low=0, high=2**31 - 1

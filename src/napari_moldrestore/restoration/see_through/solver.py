@@ -17,7 +17,7 @@ from ...tiling import Window
 
 PASSES, SWEEPS = 3, 4
 """How often the layer is linearised with the neighbours heard, and how often they are heard each time."""
-UNKNOWN_SPREADDOM = 4.0
+FREEDOM = 4.0
 """How much wider than its belief a pixel's amounts may range at first, in variance."""
 GRAIN, LEAST_GRAIN = 0.15, 0.01
 """An amount differs from its neighbours' by this share of theirs, plus this much."""
@@ -57,7 +57,7 @@ class Solution:
         spread -= mean[:, None] * mean
         means, variances = levels(self._layer)
         state = means @ belief.levels
-        variance = UNKNOWN_SPREADDOM * np.abs((means**2 + variances) @ belief.levels - state**2) + LEAST_GRAIN**2
+        variance = FREEDOM * np.abs((means**2 + variances) @ belief.levels - state**2) + LEAST_GRAIN**2
         variance[self._layer.substances :] = 1
         self.paint, self.state = belief.paint, state
         for _ in range(2):

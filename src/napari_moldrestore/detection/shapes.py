@@ -1,0 +1,91 @@
+"""A sense of shape: writing is long and thin, colonies are round, and a stain covers all that it encloses.
+
+Beliefs run from 0 to 1. They are treated at every threshold at once, so that the sensitivity is a plain comparison.
+"""
+
+import cv2
+import numpy as np
+
+from ..model.grids import bends, grey_grown, opened
+from .spots import grow, label_spots
+
+ROUNDNESS = 4.0
+"""How much more a bend in both directions counts for a spot than a bend in one does for a line."""
+POOL, WIDE_POOL = 2.0, 3.5
+"""In pixels: how far around a pixel its own shape is judged, and the lines that it may be part of."""
+FAINTEST_SHAPE, LINE_SHAPED = 0.2, 0.5
+"""A belief is itself a line if this share of its shapes, of at least that height, are lines."""
+OFF_LINES, AMONG_LINES, COMPANY = 0.24, 0.4, 14
+"""The share of lines around it up to which a spot is believed alone, or within that many pixels of one that is."""
+WIDER_THAN_WRITING = 13
+CORE = 0.8
+"""A spot is as certain as its core, where this belief counts as even odds."""
+RIM, ACROSS_LINES, PLAIN_LINE = 4, 4, 0.7
+"""A core vouches for this many pixels up to a plain line, and then for as many more over anything."""
+SPECK, DRIFT_REACH, DRIFT = 3, 6.0, 0.04
+"""Where spots of up to this radius cover this share of the pixels within reach, the haze between them counts too."""
+STAIN_SHARE, BAY = 0.05, 0.7
+"""A stain covers this share of the picture. It fills its bays, up to this radius relative to the root of its area."""
+OUTLINED, SMALLEST_SHAPE = 0.7, 150
+"""A painted shape has a crisp edge along this share of its outline, and this area at least."""
+
+
+def line_share(image: np.ndarray, scales: tuple[int, ...], faintest: float) -> np.ndarray:
+    """From 0 to 1: the share of the shapes around each pixel that are lines or edges at least this high."""
+    straight = round_ = np.zeros_like(image)
+    for scale in scales:
+        least, most = bends(image, scale)
+        straight, round_ = straight + most - least, round_ + ROUNDNESS * least
+    straight, round_ = blurred(straight, POOL), blurred(round_, POOL)
+    return straight / (straight + round_ + faintest**2)
+
+
+def cores(belief: np.ndarray, lines: np.ndarray, dabbed: np.ndarray) -> np.ndarray:
+    """The belief in pixels that may start a spot, which lines, lettering and folds may not."""
+    lines, wide = blurred(lines, WIDE_POOL), opened(belief, WIDER_THAN_WRITING)
+    spotlike = line_share(belief, (1, 2, 4), FAINTEST_SHAPE) < LINE_SHAPED
+    alone = np.maximum(belief * (spotlike & (lines < OFF_LINES) | dabbed), wide)
+    company = cv2.dilate(alone, np.ones((2 * COMPANY + 1,) * 2, np.uint8))
+    believed = np.maximum(alone, np.minimum(belief, company) * (spotlike & (lines < AMONG_LINES)))
+    return np.interp(believed, (0, CORE, 1), (0, 0.5, 1)).astype(np.float32)
+
+
+def spread(cores: np.ndarray, belief: np.ndarray, lines: np.ndarray) -> np.ndarray:
+    """The cores with their rims, by hysteresis, and with the haze in drifts of specks."""
+    sure = cores >= 0.5
+    specks = sure & ~grow(grow(sure, -SPECK), SPECK + 1)
+    haze = np.minimum(blurred(specks.astype(np.float32), DRIFT_REACH) * (0.5 / DRIFT), 0.6)
+    for room in [belief * (lines < PLAIN_LINE)] * RIM + [belief] * ACROSS_LINES:
+        cores = np.maximum(cores, np.minimum(grey_grown(cores), room))
+    # A colony's outermost pixel is too faint to tell, but would be left as a halo.
+    return np.maximum(grey_grown(cores), haze)
+
+
+def stains(found: np.ndarray, marked: np.ndarray) -> np.ndarray:
+    """The marked spots that cover much of the picture, with the paints and the writing that they lie over."""
+    numbers, areas = label_spots(found)
+    large = np.isin(numbers, numbers[marked & found]) & (areas > STAIN_SHARE * found.size)[numbers]
+    if not large.any():
+        return large
+    reach = BAY * np.sqrt(np.count_nonzero(large))
+    closed = distance_to(distance_to(large) > reach) > reach
+    hull = cv2.fillConvexPoly(np.zeros(large.shape, np.uint8), cv2.convexHull(cv2.findNonZero(large.view(np.uint8))), 1)
+    return large | (closed & (hull > 0))
+
+
+def outlined(found: np.ndarray, marked: np.ndarray, on_line: np.ndarray) -> np.ndarray:
+    """The wide, unmarked spots that end at a crisp edge nearly all around, as a painted shape does."""
+    numbers, areas = label_spots(grow(grow(found, -2), 2))
+    edge = found & ~grow(found, -1)
+    crisp, whole = (np.bincount(numbers[edge], values[edge], len(areas)) for values in (grow(on_line, 1), edge))
+    painted = (crisp > OUTLINED * whole) & (areas > SMALLEST_SHAPE)
+    painted[[0, *np.unique(numbers[marked])]] = False
+    return painted[numbers]
+
+
+def distance_to(where: np.ndarray) -> np.ndarray:
+    return cv2.distanceTransform((~where).view(np.uint8), cv2.DIST_L2, 3)
+
+
+def blurred(image: np.ndarray, sigma: float) -> np.ndarray:
+    return cv2.GaussianBlur(image, (2 * int(3 * sigma) + 1,) * 2, sigma)
