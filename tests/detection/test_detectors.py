@@ -5,11 +5,12 @@ from scipy import ndimage, stats
 from sklearn.ensemble import RandomForestClassifier
 
 from napari_moldrestore import Cube, MoldRestoreError, Progress, detect, grow_mold, read_mask, write_envi
-from napari_moldrestore.detection import mixture, run
+from napari_moldrestore.detection import run
 from napari_moldrestore.detection.lattice import SIDE, Lattice
 from napari_moldrestore.detection.registry import DETECTORS
 from napari_moldrestore.errors import Cancelled
 from napari_moldrestore.evaluation.detection import imitate_marks, mask_overlap
+from napari_moldrestore.model import mixture
 from napari_moldrestore.sample import clean_sample
 
 METHODS = tuple(DETECTORS)
@@ -88,8 +89,8 @@ def test_faults_are_named(grown, marks):
     holed = np.where(marks[..., None] == 1, np.nan, grown.moldy.read())
     holed = Cube.from_array(holed, grown.moldy.wavelengths)
     for cube, scribbles, method, fault in [
-        (grown.moldy, marks == 1, "adaptive", "No clean paint"),
-        (grown.moldy, marks & 2, "forest", "No mold"),
+        (grown.moldy, marks == 1, "forest", "needs clean paint"),
+        (grown.moldy, marks & 2, "forest", "No damage"),
         (grown.moldy, marks[1:], "adaptive", "159 x 160"),
         (grown.moldy, marks, "magic", "'adaptive' or 'forest'"),
         *((holed, marks, method, "no data under") for method in METHODS),
@@ -99,7 +100,7 @@ def test_faults_are_named(grown, marks):
 
 
 def test_cancel_stops_it(grown, marks):
-    progress = Progress(lambda fraction, doing: doing == "Learning the mold" and progress.cancel())
+    progress = Progress(lambda fraction, doing: doing == "Learning the damage" and progress.cancel())
     with pytest.raises(Cancelled):
         detect(grown.moldy, marks, progress=progress)
 

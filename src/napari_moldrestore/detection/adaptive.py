@@ -21,7 +21,8 @@ MARGIN = 64
 """All that a pixel's answer depends on lies this near, so tiles have no seams."""
 SMOOTHING, SPECK_SMOOTHING = 1.2, 0.45
 """Of the votes, in pixels. Smoothing would wipe out specks, so overwhelming evidence gets the second."""
-SPECK_ODDS = 2 * SURE
+SPECK_ODDS = (2 * SURE, SURE)
+"""What is overwhelming: as a rule, and where the user dabbed drifts of specks."""
 LIKE_DAMAGE = -5.0
 """A line with higher log odds than this could pass for damage, so a spot on it is not believed."""
 IN_A_STAIN = 0.75
@@ -39,7 +40,9 @@ def learn(
 
 
 class AdaptiveForest:
-    def __init__(self, features: Features, scribbles: np.ndarray, lessons: Sequence[Lesson], progress: Progress) -> None:
+    def __init__(
+        self, features: Features, scribbles: np.ndarray, lessons: Sequence[Lesson], progress: Progress
+    ) -> None:
         self._features, self._scribbles = features, scribbles
         self._evidence, examples = weigh_evidence(features, scribbles, lessons, progress)
         groups = [
@@ -58,6 +61,7 @@ class AdaptiveForest:
         """Most pixels have lower odds than this, and than nearly every dab. The forest is spared those."""
         self._forest = RandomForestClassifier(16, min_samples_leaf=8, max_features=6, max_samples=2500, random_state=0)
         self._forest.fit(_described(logs, odds), moldy, weights)
+        self._in_drifts = examples.lesson.in_drifts
         stain = examples.stain.reshape(features.lattice.shape)
         self._stain = grow(stain, -2)
         self._sought = grow(stain, 6) | (not examples.only_stains)
@@ -73,16 +77,23 @@ class AdaptiveForest:
         if (asked := odds > self._hopeless).any():
             votes[asked] = share_of_votes(self._forest, _described(logs[asked], odds[asked]))
         # Pixels that lack a band take their neighbours' vote.
-        belief = shapes.blurred(votes, SMOOTHING) / np.maximum(shapes.blurred(np.float32(known), SMOOTHING), 0.05)
-        belief = np.maximum(belief, shapes.blurred(votes * (odds > SPECK_ODDS), SPECK_SMOOTHING))
+        belief = shapes.blurred(votes, SMOOTHING) / np.maximum(
+            shapes.blurred(known.astype(np.float32), SMOOTHING), 0.05
+        )
+        belief = np.maximum(belief, shapes.blurred(votes * (odds > SPECK_ODDS[self._in_drifts]), SPECK_SMOOTHING))
         dabbed, stroked = scribbles == MOLD, scribbles == CLEAN
         belief[dabbed], belief[stroked] = 1, 0
         lines = features.lines[around] / np.float32(255)
-        cores = shapes.cores(belief, lines * grow(odds > LIKE_DAMAGE, 2), dabbed)
+        cores = shapes.cores(belief, lines * grow(odds > LIKE_DAMAGE, 2), features.drawn[around], dabbed)
         cores *= features.lattice.within(self._sought, around) | dabbed
-        belief = np.maximum(shapes.spread(cores, belief, lines), IN_A_STAIN * features.lattice.within(self._stain, around))
+        belief = np.maximum(
+            shapes.spread(cores, belief, lines), IN_A_STAIN * features.lattice.within(self._stain, around)
+        )
+        if self._in_drifts:
+            belief = np.maximum(belief, shapes.haze(cores))
         belief[stroked | features.blank[around]] = 0
         return belief[inner]
+
 
 def _described(logs: np.ndarray, odds: np.ndarray) -> np.ndarray:
     """The forest's features. The odds are repeated, so that most splits are offered them."""

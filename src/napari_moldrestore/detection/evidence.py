@@ -13,11 +13,12 @@ import numpy as np
 from ..errors import MoldRestoreError
 from ..model.mixture import first_shares, fit_mixture, log_density, refine, shares_of
 from ..progress import Progress
-from .shapes import distance_to, outlined, stains
-from .features import Features
+from ..tiling import grown
+from .features import ON_LINE, Features
 from .film import Film, Pairs, learn_films
 from .labels import CLEAN, MOLD
 from .lesson import Lesson
+from .shapes import distance_to, outlined, specks, stains
 
 PAINTS = (12, 24, 24)
 """Components of the clean model in each round. With many from the start, some would take mold for a paint."""
@@ -27,13 +28,15 @@ SURE = 6.0
 """No single pixel's log odds count for more than this."""
 FOREIGN = 25.0
 """A spectrum that the moldy model misses by this much log density may be a rare paint, and cannot start a spot."""
-ON_LINE, AWAY = 0.4, 20
-"""A pixel with this share of lines around it, and this far from any dab, is taken for drawing or writing."""
+AWAY = 20
+"""This far from any dab, the drawing and the writing are taken to be clean."""
 PLAIN = 0.35
 """What has less than this share of the dabs' mottle is paint."""
 NEAREST, OVERSHARE, CLAIM = 0.32, 1.3, 4.0
 """A paint is stained ground if it lies mostly in this share of the scan that is nearest the dabs, and takes this many
 times its share of them. It takes a dab if it explains it no worse than the damage does, less this log density."""
+DRIFT = 12
+"""In a drift, this many specks lie within `AWAY` of a dab."""
 FARTHEST = 1 / 6
 """A dab's neighbours lie within this share of the scan's length."""
 TEACHERS, TAUGHT_PAINT = 3, 1500
@@ -103,7 +106,7 @@ class _Learner:
         away = distance_to(self.is_dab)[lattice.rows, lattice.columns]
         self.around_dabs = away < np.quantile(away, NEAREST)
         self.on_line = on_line = features.lines[lattice.rows, lattice.columns] > 255 * ON_LINE
-        drawn = on_line & ~lattice.grow(marked, AWAY)
+        drawn = features.drawn[lattice.rows, lattice.columns] & (away > AWAY)
         evidence, like_dabs = self._from_marks_alone()
         own: list[Film] = []
         core, found = np.zeros_like(marked), marked
@@ -134,8 +137,21 @@ class _Learner:
             core &= ~painted
         unmarked = features.sample[self._some(found, 1000)], features.sample[self._some(~lattice.grow(found, 2), 2000)]
         made_up = self.rng.permutation(made_up)[:500]
-        lesson = Lesson(features.nm, own, usual, *self.own, unmarked[1])
-        return evidence, Examples(self.dabbed, self.stroked, *unmarked, made_up, stain, bool(marked.any() and stain[marked].mean() > 0.9), lesson)
+        only_stains = bool(marked.any() and lattice.grow(stain, AWAY)[marked].mean() > 0.9)
+        in_drifts = not only_stains and self._in_drifts(evidence)
+        lesson = Lesson(features.nm, own, usual, in_drifts, *self.own, unmarked[1])
+        return evidence, Examples(self.dabbed, self.stroked, *unmarked, made_up, stain, only_stains, lesson)
+
+    def _in_drifts(self, evidence: Evidence) -> bool:
+        """Whether the damage that was dabbed is mostly drifts of specks."""
+        if not self.dabs.size:
+            return self.teachers[0].in_drifts
+        counts = []
+        for row, column in self.dabs[:, np.unique(self.numbers[*self.dabs], return_index=True)[1][:12]].T:
+            logs = self.features.logs[grown(np.s_[row : row + 1, column : column + 1], AWAY, self.features.size)[0]]
+            odds = evidence.log_odds(logs.reshape(-1, logs.shape[2])).reshape(logs.shape[:2])
+            counts.append(specks(odds > SURE).sum())
+        return bool(np.median(counts) > DRIFT)
 
     def _from_marks_alone(self) -> tuple[Evidence, np.ndarray]:
         """A first guess, and what is more typical of the dabs than of the strokes or of the scan as a whole.
@@ -186,7 +202,9 @@ class _Learner:
         along /= np.einsum("nd,nd->n", direction, direction) + 1e-12
         return self.lattice.blur(along / features.change, 2.5)
 
-    def _fit_models(self, clean: np.ndarray, paints: int, films: list[Film], earlier: Evidence) -> tuple[Evidence, np.ndarray]:
+    def _fit_models(
+        self, clean: np.ndarray, paints: int, films: list[Film], earlier: Evidence
+    ) -> tuple[Evidence, np.ndarray]:
         """The new evidence, and the made-up moldy pixels that it was fitted to."""
         features = self.features
         chosen = self._some(clean, CLEAN_PIXELS)
@@ -202,13 +220,13 @@ class _Learner:
         # A "paint" that takes many of the dabs away from the mold, and that no stroke vouches for, is mold.
         dabs = features.terms_of(self.dabbed)
         vouched = shares_of(model, features.terms_of(self.stroked)).sum(1) / max(len(self.stroked), 1)
-        taken = (shares_of(model, dabs) * (log_density(model, dabs) > log_density(moldy, dabs) - 1.3)).mean(1)
-        taken2 = (shares_of(model, dabs) * (log_density(model, dabs) > log_density(moldy, dabs) - CLAIM)).mean(1)
+        lead = log_density(model, dabs) - log_density(moldy, dabs)
+        taken, claimed = (shares_of(model, dabs) @ (lead > -margin) / len(lead) for margin in (1.3, CLAIM))
         model[(taken > 0.08) & (taken > 2 * shares.mean(1)) & (taken > 10 * vouched), 0] -= 30
         # So is one that holds more than its share of the dabs, and occurs only around them: ground under an even stain.
         members = shares[:, : len(chosen)]
         around, drawn = (members @ values[chosen] / (members.sum(1) + 1) for values in (self.around_dabs, self.on_line))
-        model[(around > 0.5) & (taken2 > OVERSHARE * shares.mean(1)) & (drawn < 0.6), 0] -= 30
+        model[(around > 0.5) & (claimed > OVERSHARE * shares.mean(1)) & (drawn < 0.6), 0] -= 30
         return Evidence(features, model, moldy), np.concatenate(made_up)
 
     def _pooled(self, parts: list[np.ndarray], most: int) -> np.ndarray:

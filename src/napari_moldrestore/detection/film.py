@@ -73,9 +73,11 @@ def learn_films(features: Features, pairs: Pairs, dabs: np.ndarray, earlier: lis
     sides = change < -PLAIN_CHANGE, change > PLAIN_CHANGE
     if len(earlier) == 1 or (not earlier and min(np.mean(side[dabs > 0]) for side in sides) < MINORITY):
         return [_fitted(features, pairs, earlier[0] if earlier else None)]
+    if not earlier:
+        return [_fitted(features, pairs.only(side), None) for side in sides]
     return [
         _fitted(features, pairs.only(side), film) if side.any() else film
-        for side, film in zip(sides, earlier or [None, None], strict=True)
+        for side, film in zip(sides, earlier, strict=True)
     ]
 
 
@@ -120,7 +122,10 @@ def _regress(
     )
     dd, vv = 1.003 * dd + 1e-9, 1.003 * vv  # On a single paint the two cannot be told apart: take the smallest.
     absorption, scattering = (dc * vv - vc * dv) / (dd * vv - dv**2), (vc * dd - dc * dv) / (dd * vv - dv**2)
-    absorption, scattering = np.where(scattering < 0, dc / dd, absorption), np.where(absorption < 0, vc / vv, scattering)
+    absorption, scattering = (
+        np.where(scattering < 0, dc / dd, absorption),
+        np.where(absorption < 0, vc / vv, scattering),
+    )
     absorption = absorption.clip(5e-4, 10)
     return absorption.astype(np.float32), (scattering.clip(0, 20)).astype(np.float32)
 

@@ -19,6 +19,8 @@ class Lesson:
     """Empty if the leaf had only Clean strokes."""
     mottle: float
     """How mottled the dabbed damage is, at the least."""
+    in_drifts: bool
+    """Whether it is drifts of specks."""
     dabbed: np.ndarray
     stroked: np.ndarray
     paint: np.ndarray

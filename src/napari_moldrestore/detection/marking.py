@@ -271,7 +271,7 @@ class Marking:
 def why_too_few(scribbles: np.ndarray) -> str | None:
     """What is missing, if these scribbles cannot be learned from."""
     if not (scribbles == MOLD).any():
-        return "No mold is marked. Mark a few mold spots as examples."
+        return "No damage is marked. Dab a few spots as examples."
     return None
 
 

@@ -59,6 +59,8 @@ class PublishedForest:
         votes, blank = np.empty(part.size, np.float32), np.empty(part.size, bool)
         for strip in part.strips():
             spectra = part.read(strip, self._bands)
-            votes[strip] = share_of_votes(self._forest, spectra.reshape(-1, len(self._bands))).reshape(spectra.shape[:2])
+            votes[strip] = share_of_votes(self._forest, spectra.reshape(-1, len(self._bands))).reshape(
+                spectra.shape[:2]
+            )
             blank[strip] = np.isnan(spectra).all(2)
         return (cv2.dilate(cv2.morphologyEx(votes * ~blank, cv2.MORPH_OPEN, SQUARE), SQUARE) * ~blank)[inner]

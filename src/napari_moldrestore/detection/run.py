@@ -126,7 +126,14 @@ class Detector:
         return prediction
 
     def predict_live(
-        self, scribbles: np.ndarray, method: str, earlier: np.ndarray, visible: Window, *, lessons: Sequence[Lesson] = (), progress: Progress = SILENT,
+        self,
+        scribbles: np.ndarray,
+        method: str,
+        earlier: np.ndarray,
+        visible: Window,
+        *,
+        lessons: Sequence[Lesson] = (),
+        progress: Progress = SILENT,
     ) -> Iterator[tuple[np.ndarray, bool]]:
         """The earlier prediction, renewed from the middle of the visible area outwards, and whether it is complete."""
         windows = sorted(tiles(self.cube.size, *TILE), key=lambda window: _remoteness(window, visible))

@@ -17,13 +17,16 @@ FAINTEST_SHAPE, LINE_SHAPED = 0.2, 0.5
 """A belief is itself a line if this share of its shapes, of at least that height, are lines."""
 OFF_LINES, AMONG_LINES, COMPANY = 0.24, 0.4, 14
 """The share of lines around it up to which a spot is believed alone, or within that many pixels of one that is."""
-WIDER_THAN_WRITING = 13
+WIDER_THAN_WRITING, WIDER_THAN_A_DOT = 13, 5
+"""A spot is believed, however crisp its edge, if it is this wide; or that wide, and off the drawing."""
+LONG = 24
+"""The lines of the drawing run on for more pixels than this. The edge of a small spot does not."""
 CORE = 0.8
 """A spot is as certain as its core, where this belief counts as even odds."""
 RIM, ACROSS_LINES, PLAIN_LINE = 4, 4, 0.7
 """A core vouches for this many pixels up to a plain line, and then for as many more over anything."""
-SPECK, DRIFT_REACH, DRIFT = 3, 6.0, 0.04
-"""Where spots of up to this radius cover this share of the pixels within reach, the haze between them counts too."""
+SPECK, SPECK_BELIEF, DRIFT_REACH, DRIFT = 40, 0.4, 9.0, 1.5
+"""Where that many specks, of up to this area and of this belief, lie within reach, the haze between them counts too."""
 STAIN_SHARE, BAY = 0.05, 0.7
 """A stain covers this share of the picture. It fills its bays, up to this radius relative to the root of its area."""
 OUTLINED, SMALLEST_SHAPE = 0.7, 150
@@ -40,9 +43,15 @@ def line_share(image: np.ndarray, scales: tuple[int, ...], faintest: float) -> n
     return straight / (straight + round_ + faintest**2)
 
 
-def cores(belief: np.ndarray, lines: np.ndarray, dabbed: np.ndarray) -> np.ndarray:
+def long_lines(on_line: np.ndarray) -> np.ndarray:
+    _, numbers, boxes, _ = cv2.connectedComponentsWithStats(on_line.view(np.uint8))
+    return on_line & (boxes[:, [cv2.CC_STAT_WIDTH, cv2.CC_STAT_HEIGHT]].max(axis=1) > LONG).take(numbers)
+
+
+def cores(belief: np.ndarray, lines: np.ndarray, drawn: np.ndarray, dabbed: np.ndarray) -> np.ndarray:
     """The belief in pixels that may start a spot, which lines, lettering and folds may not."""
-    lines, wide = blurred(lines, WIDE_POOL), opened(belief, WIDER_THAN_WRITING)
+    lines = blurred(lines, WIDE_POOL)
+    wide = np.maximum(opened(belief, WIDER_THAN_WRITING), opened(belief * ~drawn, WIDER_THAN_A_DOT))
     spotlike = line_share(belief, (1, 2, 4), FAINTEST_SHAPE) < LINE_SHAPED
     alone = np.maximum(belief * (spotlike & (lines < OFF_LINES) | dabbed), wide)
     company = cv2.dilate(alone, np.ones((2 * COMPANY + 1,) * 2, np.uint8))
@@ -51,14 +60,23 @@ def cores(belief: np.ndarray, lines: np.ndarray, dabbed: np.ndarray) -> np.ndarr
 
 
 def spread(cores: np.ndarray, belief: np.ndarray, lines: np.ndarray) -> np.ndarray:
-    """The cores with their rims, by hysteresis, and with the haze in drifts of specks."""
-    sure = cores >= 0.5
-    specks = sure & ~grow(grow(sure, -SPECK), SPECK + 1)
-    haze = np.minimum(blurred(specks.astype(np.float32), DRIFT_REACH) * (0.5 / DRIFT), 0.6)
+    """The cores with their rims, by hysteresis."""
     for room in [belief * (lines < PLAIN_LINE)] * RIM + [belief] * ACROSS_LINES:
         cores = np.maximum(cores, np.minimum(grey_grown(cores), room))
     # A colony's outermost pixel is too faint to tell, but would be left as a halo.
-    return np.maximum(grey_grown(cores), haze)
+    return grey_grown(cores)
+
+
+def specks(found: np.ndarray) -> np.ndarray:
+    """A map in which each small spot adds up to 1."""
+    numbers, areas = label_spots(found)
+    return ((areas <= SPECK) / areas.clip(1)).astype(np.float32)[numbers] * found
+
+
+def haze(cores: np.ndarray) -> np.ndarray:
+    """The belief in what lies between the specks of a drift, much of which is too fine to find."""
+    nearby = blurred(specks(cores >= SPECK_BELIEF), DRIFT_REACH) * (2 * np.pi * DRIFT_REACH**2)
+    return np.minimum(nearby * (0.5 / DRIFT), 0.6)
 
 
 def stains(found: np.ndarray, marked: np.ndarray) -> np.ndarray:
@@ -74,13 +92,14 @@ def stains(found: np.ndarray, marked: np.ndarray) -> np.ndarray:
 
 
 def outlined(found: np.ndarray, marked: np.ndarray, on_line: np.ndarray) -> np.ndarray:
-    """The wide, unmarked spots that end at a crisp edge nearly all around, as a painted shape does."""
+    """The wide, unmarked spots that end at a crisp edge nearly all around, as paint does and the dabbed do not."""
     numbers, areas = label_spots(grow(grow(found, -2), 2))
     edge = found & ~grow(found, -1)
     crisp, whole = (np.bincount(numbers[edge], values[edge], len(areas)) for values in (grow(on_line, 1), edge))
     painted = (crisp > OUTLINED * whole) & (areas > SMALLEST_SHAPE)
-    painted[[0, *np.unique(numbers[marked])]] = False
-    return painted[numbers]
+    dabbed = np.setdiff1d(numbers[marked], 0)
+    painted[[0, *dabbed]] = False
+    return painted[numbers] & (crisp[dabbed].sum() <= OUTLINED * whole[dabbed].sum())
 
 
 def distance_to(where: np.ndarray) -> np.ndarray:

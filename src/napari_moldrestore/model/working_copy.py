@@ -119,7 +119,7 @@ def _coarsest_step(cube: Cube, bands: WideBands, mask: np.ndarray, rng: np.rando
         patches[part] = np.nan_to_num(cube.pixels(rows[part], columns[part])) @ bands.weights
     patches = patches.reshape(-1, PATCH, len(bands.nm))[..., bands.nm <= max(700, bands.nm[0])]
     logs, inside = to_log(patches), mask[rows, columns].reshape(-1, PATCH)
-    sound = (patches < bands.ceiling[: patches.shape[2]]).all(axis=2).reshape(len(corners), -1).all(axis=1)
+    sound = (patches < bands.ceiling[: logs.shape[-1]]).all(axis=2).reshape(len(corners), -1).all(axis=1)
     chosen = 1
     for step in STEPS:
         lost = np.mean((logs - enlarged(to_log(shrunk(patches, step)), step, logs.shape)) ** 2, axis=2)

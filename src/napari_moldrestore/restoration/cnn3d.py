@@ -62,7 +62,7 @@ def fit(cube: Cube, mask: np.ndarray, settings: Settings, progress: Progress) ->
 
         def blocks(window: Window) -> tuple[np.ndarray, np.ndarray]:
             image, measured = task.padded(window, half)
-            return np.moveaxis(sliding_window_view(image, (2 * half + 1,) * 2, axis=(0, 1)), 2, -1), measured
+            return sliding_window_view(image, (2 * half + 1, 2 * half + 1, image.shape[2]))[:, :, 0], measured
 
         def examples(window: Window) -> Examples:
             inputs, measured = blocks(window)

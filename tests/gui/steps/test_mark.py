@@ -42,7 +42,7 @@ def mark_examples(user):
 def test_two_strokes_find_the_mold_on_both_paints(user, step, marking, stains):
     assert "Damage brush" in step.hint.text()
     user.stroke((14, 16))
-    assert not marking.mask.any() and "Clean brush" in step.hint.text() and not user.session.message
+    assert marking.mask[14, 16] and "stroke Clean" in step.hint.text() and not user.session.message
     mark_examples(user)
     assert marking.mask[stains].mean() > 0.95 and marking.mask.sum() < 2 * stains.sum()
     assert np.array_equal(user.session.layers.get("mask").data > 0, marking.mask)
@@ -64,7 +64,6 @@ def test_a_brush_is_lit_only_while_it_is_the_one_that_paints(user, step, marking
     assert marking.scribbles[14, 16] and step.tools.in_hand == "Damage"
     press(user, Qt.Key.Key_4)
     assert step.tools.in_hand is None and "fill tool" in user.session.message
-    assert "marks are kept" in user.step("Restore").hint.text()
 
 
 def test_a_stroke_survives_whatever_happens_during_it_or_just_after(user, step, marking):

@@ -10,7 +10,7 @@ from qtpy.QtWidgets import QCheckBox
 
 from ....detection.guidance import next_place
 from ....detection.labels import MOLD
-from ....detection.marking import Marking, MaskSettings, why_too_few
+from ....detection.marking import Marking, MaskSettings
 from ....detection.spots import spot_at
 from ...canvas.outlines import enclosed
 from ...canvas.viewport import look_at
@@ -166,8 +166,6 @@ class MarkStep(Step):
             return "The mask is the one that you loaded. Correct it with Whole spot, or go on to Restore."
         if not (marking.scribbles == MOLD).any():
             return "With the Damage brush, dab inside five to ten spots or stains, of each kind that you see."
-        if why_too_few(marking.scribbles):
-            return "After a few dabs, take the Clean brush and stroke across paint that has no damage."
         return "Dab what was missed, and stroke Clean over paint that was taken for damage. Then go on to Restore."
 
     def _encircled(self, marking: Marking, tool: Any, corners: np.ndarray) -> None:

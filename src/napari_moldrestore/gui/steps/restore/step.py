@@ -4,7 +4,6 @@ import html
 
 from qtpy.QtCore import QSignalBlocker
 
-from ....detection.marking import why_too_few
 from ....evaluation.self_check import SelfCheck, check_on_painting
 from ....restoration.registry import DEFAULT_METHOD, METHODS
 from ....restoration.result import Restoration
@@ -111,8 +110,6 @@ class RestoreStep(Step):
         if work.marking.outdated and self.session.finding:
             return "The damage is still being found. You can restore as soon as the mask is finished."
         if not work.marking.mask.any():
-            if work.marking.scribbles.any() and (missing := why_too_few(work.marking.scribbles)):
-                return f"Your marks are kept, but there is no mask yet. In step 2: {missing}"
             return "Nothing is marked as damage yet. Mark some in step 2."
         if work.marking.mask.all():
             return "The mask covers the whole scan. Leave some clean paint to learn from, in step 2."
