@@ -2,6 +2,7 @@ import shutil
 import subprocess
 import sys
 from pathlib import Path
+from types import MappingProxyType
 
 import numpy as np
 import pytest
@@ -48,6 +49,47 @@ def photographs(tmp_path):
         grey = ndimage.affine_transform(leaf(seed)[..., 0], [0.8, 0.8], (-2.4, 3.2), (156, 190), mode="nearest")
         Image.fromarray(np.rint(255 * grey).astype("u1")).save(folder / f"{name}.tif")
     return folder
+
+
+class Leaves:
+    """A folder of 48 x 64 scans in two paints. "leaf 1", "leaf 2" and "leaf 10" each have two round stains, at
+    `CENTRES`; "leaf 3" is clean; and "leaf 4" is cut short. `marks` lie on leaf 1."""
+
+    CENTRES = MappingProxyType(
+        {"leaf 1": ((14, 16), (32, 48)), "leaf 2": ((34, 14), (13, 46)), "leaf 10": ((20, 20), (26, 50))}
+    )
+
+    def __init__(self, folder):
+        self.folder = folder
+        folder.mkdir(parents=True)
+        for seed, name in enumerate((*self.CENTRES, "leaf 3", "leaf 4")):
+            self.write(name, seed)
+        (folder / "leaf 4.img").write_bytes(b"short")
+        self.marks = (self.apart("leaf 1") < 3).astype(np.uint8)
+        self.marks[[2, 44], 4:60] = 2
+
+    def apart(self, name):
+        """How far each pixel is from the middle of a stain."""
+        rows, columns = np.mgrid[:48, :64]
+        return np.min([np.hypot(rows - row, columns - at) for row, at in self.CENTRES.get(name, [(-99, -99)])], axis=0)
+
+    def is_found(self, name, mask):
+        return mask[self.apart(name) < 4].all() and not mask[self.apart(name) > 13].any()
+
+    def write(self, name, seed, last_nm=1000):
+        import napari_moldrestore as mr
+
+        nm = np.linspace(400, last_nm, 16)
+        red, blue = 0.1 + 0.7 / (1 + np.exp((600 - nm) / 20)), 0.25 + 0.35 * np.exp(-(((nm - 460) / 50) ** 2))
+        paint = np.where(np.arange(64)[:, None] < 32, red, blue) * np.ones((48, 1, 1))
+        stained = paint * np.interp(nm, [400, 780], [0.35, 1]) ** np.clip(1.3 - self.apart(name) / 6, 0, 1)[..., None]
+        noise = np.random.default_rng(seed).normal(0, 0.003, paint.shape)
+        mr.write_envi(self.folder / f"{name}.hdr", mr.Cube.from_array((stained + noise).astype(np.float32), nm))
+
+
+@pytest.fixture
+def leaves(tmp_path):
+    return Leaves(tmp_path / "Client Smith" / "book")
 
 
 @pytest.fixture

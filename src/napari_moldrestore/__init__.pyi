@@ -18,6 +18,8 @@ from .formats.masks.files import write_mask as write_mask
 from .formats.masks.files import write_scribbles as write_scribbles
 from .formats.opening import open_cube as open_cube
 from .progress import Progress as Progress
+from .project.album.album import Album as Album
+from .project.album.filing import export_album as export_album
 from .project.export.folder import export as export
 from .project.export.recipe import restore_to_file as restore_to_file
 from .project.export.recipe import save_restoration as save_restoration

@@ -56,3 +56,8 @@ class Cancelled(MoldRestoreError):
 
 class NoDamage(MoldRestoreError):
     """The mask holds nothing that could be removed."""
+
+
+def fault_of(error: Exception) -> str:
+    """Any failure, as a line for a table of outcomes."""
+    return str(error) if isinstance(error, MoldRestoreError) else f"{type(error).__name__}: {error}"

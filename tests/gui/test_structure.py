@@ -10,8 +10,8 @@ from napari_moldrestore import gui
 
 FOLDER = Path(gui.__file__).parent
 LEVELS = [
-    *("jobs", "widgets", "canvas", "recognising", "saving", "surveying", "session", "reopening", "step", "panel"),
-    *("lab", "steps", "dock", "app", "reader", "writer"),
+    *("jobs", "widgets", "canvas", "recognising", "saving", "surveying", "leafing", "session", "reopening", "step"),
+    *("panel", "lab", "steps", "dock", "app", "reader", "writer"),
 ]
 """A part may import only itself and the parts before it."""
 

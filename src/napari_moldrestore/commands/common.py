@@ -34,6 +34,12 @@ MoldIsOption = Annotated[
 ProtectOption = Annotated[
     Path | None, typer.Option(help="A PNG or TIFF, white on what must stay as measured and not be learned from.")
 ]
+LikeOption = Annotated[
+    Path | None,
+    typer.Option(
+        metavar="CUBE|WORK", help="Learn from another scan, on which the --scribbles lie, or from saved work."
+    ),
+]
 _RECTANGLE = "TOP,LEFT,BOTTOM,RIGHT"
 _OPENING = {
     "infrared": (Path, "PATH", "An infrared photograph to add to a photograph. It is aligned, or refused."),

@@ -16,6 +16,7 @@ from .panel.headings import Heading, heading_grid
 from .panel.input import CanvasInput
 from .panel.recovery import RecoveryBanner
 from .panel.status import Status
+from .panel.strip import Strip
 from .panel.view_bar import ViewBar
 from .session import Session, StepName, session_for
 from .step import Step
@@ -74,6 +75,7 @@ class Panel(QWidget):
         self.headings = {title: Heading(number, step) for number, (title, step) in enumerate(self.steps.items(), 1)}
         self.view_bar, self.status = ViewBar(session), Status(session)
         self.recovery = RecoveryBanner(session)
+        self.strip = Strip(session)
         self._drops = Drops(session, self.open_path)
         self._input = CanvasInput(session)
         stack = column(*self.steps.values())
@@ -158,4 +160,5 @@ class Panel(QWidget):
 
     def _dress(self, event: Any = None) -> None:
         sheet = files(__package__).joinpath("dock.qss").read_text(encoding="utf-8")
-        self.setStyleSheet(template(sheet, **get_theme(self.session.viewer.theme).to_rgb_dict()))
+        for part in (self, self.strip):
+            part.setStyleSheet(template(sheet, **get_theme(self.session.viewer.theme).to_rgb_dict()))

@@ -67,14 +67,24 @@ class Saving:
             self._left = self._autosave.close()
             self._parts = [*self._parts, self._left] if move else []
 
-    def start(self, work: Work, move: Move | None = None, recovered: Autosaved | None = None) -> None:
-        """Autosave this work from now on. `recovered` is the autosave that it came from."""
+    def flusher(self) -> Callable[[], None]:
+        """What a job calls to have the open work's edits written, without holding up the window."""
+        return self._autosave.flush if self._autosave else lambda: None
+
+    def secure(self) -> bool:
+        """Write the open work's edits now, and tell whether all are on disk."""
+        return self._autosave is None or self._autosave.secure()
+
+    def start(
+        self, work: Work, move: Move | None = None, recovered: Autosaved | None = None, home: Path | None = None
+    ) -> None:
+        """Autosave this work from now on. `recovered` is the autosave that it came from; a leaf has a `home`."""
         self.offered.emit([])
         merged: list[Closed] = []
         carried = 0
         if move is Move.TO_WHOLE and self._autosave:
             merged, self._parts, carried = self._parts, [], self._autosave.edits
-        self._work, self._autosave = work, Autosave(work, self._failed, recovered, merged)
+        self._work, self._autosave = work, Autosave(work, self._failed, recovered, merged, home)
         self._autosave.edits = carried  # Those on a detail, which are not yet saved as part of the whole.
         self.saved_at = self._given_up = None
         if not (recovered or move) and work.marking.is_blank:

@@ -28,6 +28,7 @@ from .canvas.placement import Placement
 from .canvas.workarounds import patch_canvas
 from .jobs.names import Job
 from .jobs.runner import Runner, explain, wait_for_threads
+from .leafing import Leafing, Place
 from .saving import Move, Saving
 from .surveying import Surveying
 
@@ -126,6 +127,7 @@ class Session(QObject):
         self.jobs = Runner()
         self.saving = Saving(self.window, self.jobs, self.say)
         self.surveying = Surveying(self.jobs, self.changed, lambda: self.work)
+        self.leafing = Leafing(self.jobs, self.saving, self.surveying, self.changed, self.adopt, self.say)
         self.layers = Layers(viewer, self.jobs.gui_queue)
         self.pictures = Pictures(viewer, self.layers, self.jobs)
         self.comparison = Comparison(viewer, self.canvas, self.layers, self.jobs, self.pictures)
@@ -141,24 +143,28 @@ class Session(QObject):
         """Start new work on a scan."""
         self.adopt(Work(cube))
 
-    def adopt(self, work: Work, *, move: Move | None = None, recovered: Autosaved | None = None) -> None:
+    def adopt(
+        self, work: Work, *, move: Move | None = None, recovered: Autosaved | None = None, leaf: Place | None = None
+    ) -> None:
         """Put the current work away and show this one. Raises `Cancelled` if the user keeps the current one.
 
-        `move` and `recovered` tell autosave where the handwork in it came from.
+        `move` and `recovered` tell autosave where the handwork in it came from. `leaf` is its place in an album.
         """
         if not self.saving.may_leave(move):
             raise Cancelled("Nothing was opened. Your work is still not saved.")
+        leaf = self.leafing.place_for(work) if recovered else leaf
         self._leave(move)
         self.jobs.cancel_passing()
         self.layers.clear()
         self.work = work
-        self.saving.start(work, move, recovered)
+        self.saving.start(work, move, recovered, leaf and leaf.album.file_of(leaf.name))
         work.changed.cube.connect(self._redraw)
         work.changed.anything.connect(self._relay)
         self.say("")
         self.pictures.open(work.cube)
         self.comparison.open(work)
         self.surveying.open()
+        self.leafing.arrive(work, leaf)
         self.opened.emit(work)
         self.placement.keep_flat()
         self.jobs.run(Job.RETURNING_MEMORY, _return_memory, quiet=True)
@@ -196,6 +202,7 @@ class Session(QObject):
     def close(self) -> None:
         if _sessions.pop(self.viewer, None) is not None:
             self._leave()
+            self.leafing.close()
             self.closed.emit()
             self.jobs.close()
             self.layers.close()

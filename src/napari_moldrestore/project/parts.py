@@ -15,6 +15,7 @@ from ..restoration.registry import method_named
 from ..restoration.result import Restoration
 from ..settings import make_settings
 from ..spectra.regions import Region
+from .provenance import Provenance
 from .record import Record
 from .storage.documents import validated
 
@@ -103,7 +104,7 @@ def _self_check(value: Any, size: Size) -> Any:
     return _a(SelfCheck, value)
 
 
-_OPTIONAL = ("truth", "pigments", "shapes", "restoration", "self_check")
+_OPTIONAL = ("truth", "pigments", "shapes", "provenance", "restoration", "self_check")
 _CHECKS: dict[str, Callable[[Any, Any], Any]] = {
     "cube": lambda value, size: _of_this_scan(value, _a(Cube, value).size, size),
     "marking": lambda value, size: _of_this_scan(value, _a(Marking, value).size, size),
@@ -114,6 +115,7 @@ _CHECKS: dict[str, Callable[[Any, Any], Any]] = {
     "pigments": _pigments,
     "shapes": lambda value, size: _labels(value, size, "map of shapes"),
     "record": lambda value, size: _plain(Record, value),
+    "provenance": lambda value, size: _plain(Provenance, value),
     "retouches": checked_retouches,
     "restoration": lambda value, size: _of_this_scan(value, _a(Restoration, value).mask.shape, size),
     "self_check": _self_check,

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from copy import copy
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -13,6 +13,7 @@ from psygnal import Signal
 
 from ..cube import Cube
 from ..detection.marking import Marking
+from ..errors import MoldRestoreError
 from ..progress import SILENT, Progress
 from ..restoration.by_hand.retouch import Retouch
 from ..restoration.method import CommonSettings
@@ -21,7 +22,9 @@ from ..restoration.result import Restoration
 from ..restoration.run import restore
 from .kinds import surveyed, unticked
 from .parts import Pigments, checked
+from .provenance import MaskHistory, Provenance, mask_key
 from .record import Record, first_record
+from .storage.documents import now
 
 if TYPE_CHECKING:
     from ..evaluation.self_check import SelfCheck
@@ -48,6 +51,7 @@ class WorkSignals:
     pigments = Signal()
     shapes = Signal()
     record = Signal()
+    provenance = Signal()
     retouches = Signal()
     restoration = Signal()
     self_check = Signal()
@@ -100,6 +104,8 @@ class Work:
     shapes: np.ndarray | None = None
     """(rows, columns) uint8: 1 where the user drew shapes for simulated mold."""
     record: Record = Record()
+    provenance: Provenance | None = None
+    """Only a leaf of an album has one."""
     retouches: tuple[Retouch, ...] = ()
     """The spots on which the method is overruled by hand. They outlast any restoration."""
     restoration: Restoration | None = None
@@ -171,6 +177,33 @@ class Work:
             **self.chosen_settings,
         )
         return result
+
+    def learned(self, lessons_key: str, leaves: Iterable[str]) -> None:
+        """Note which other leaves of its album the prediction was learned from."""
+        later = replace(self.provenance or Provenance(), lessons_key=lessons_key, learned_from=tuple(leaves))
+        if later != self.provenance:
+            self.provenance = later
+
+    def approve(self, approved: bool = True) -> None:
+        """Approve the mask as it stands, or take that back. Any change to the mask takes it back too."""
+        if approved and self.marking.outdated:
+            raise MoldRestoreError("The mask has not caught up with the marks, so it cannot be approved yet.")
+        when, key = (now(), mask_key(self.cube, self.marking.mask)) if approved else ("", "")
+        self.provenance = replace(self.provenance or Provenance(), approved=when, approved_key=key)
+
+    @property
+    def is_approved(self) -> bool:
+        """Whether this very mask was approved, and no mark has been made since that it has yet to catch up with."""
+        key = self.provenance and self.provenance.approved_key
+        return bool(key) and not self.marking.outdated and key == mask_key(self.cube, self.marking.mask)
+
+    @property
+    def mask_history(self) -> MaskHistory | None:
+        """For the record of an album's leaf."""
+        if self.provenance is None:
+            return None
+        learned_from = self.provenance.learned_from if self.marking.settings.use_prediction else ()
+        return MaskHistory(learned_from, self.provenance.approved * self.is_approved)
 
     def change_settings(self, method: str, **values: Any) -> None:
         """Set some of a method's own settings, and keep its others."""

@@ -40,7 +40,7 @@ def pictures_in(folder: Path) -> list[Path]:
         and stem not in scans
         and not f".{stem}".endswith((*MASK_ENDINGS, ".uncertainty"))
     ]
-    return sorted(pictures, key=lambda path: _naturally(path.name))
+    return sorted(pictures, key=lambda path: naturally(path.name))
 
 
 def by_names(paths: Sequence[Path], *, only_round: bool = False) -> list[Picture]:
@@ -68,7 +68,7 @@ def without_repeats(table: Sequence[Picture]) -> list[Picture]:
     def rank(row: Picture) -> tuple[object, ...]:
         path = Path(row.name)
         processed = bool(re.search("(?i)pack8|stretch", path.stem))
-        return -series[_series(row)], processed, not path.stem.endswith("_F"), not is_tiff(path), _naturally(path.stem)
+        return -series[_series(row)], processed, not path.stem.endswith("_F"), not is_tiff(path), naturally(path.stem)
 
     best = {row.nm: row for row in sorted((row for row in table if not row.left_out), key=rank, reverse=True)}
     return [row if row.left_out or best[row.nm] == row else row._replace(left_out=REPEAT) for row in table]
@@ -103,5 +103,6 @@ def _series(row: Picture) -> tuple[str, str]:
     return before, _VERSION.sub("", after)
 
 
-def _naturally(name: str) -> str:
+def naturally(name: str) -> str:
+    """A key by which 2 comes before 10."""
     return re.sub(r"\d+", lambda digits: digits[0].zfill(20), name.lower())

@@ -35,6 +35,13 @@ class Job(Enum):
     SORTING = "Sorting the damage into kinds"
     MOVING_SPOT = "Moving a spot"
 
+    # An album
+    LOOKING_FOR_ALBUM = "Looking for the last album"
+    APPLYING = "Going through the leaves"
+    MEASURING_LEAVES = "Measuring the leaves"
+    SUMMING_UP_LEAF = "Summing up the leaf"
+    SHARING_LEAF = "Passing on the marks"
+
     # Spectra
     READING_SPECTRA = "Reading spectra"
     READING_REGIONS = "Reading regions"

@@ -2,30 +2,35 @@
 
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import Any, Literal
 
 import numpy as np
 
 from ...cube import Cube
-from ...errors import Cancelled, MoldRestoreError
+from ...detection.marking import why_too_few
+from ...errors import Cancelled, MoldRestoreError, NoDamage, fault_of
 from ...formats.masks.files import read_mask
 from ...formats.opening import open_cube
 from ...formats.paths import full_path, resolved
 from ...progress import SILENT, Progress
 from ...restoration.registry import DEFAULT_METHOD, method_named
 from ...settings import make_settings
+from ..album.leaf import small_picture, tinted
+from ..album.teaching import find_damage
 from ..export.mask_origin import mask_origin
 from ..export.outputs import Outputs, usual_suffix
 from ..export.recipe import WHAT, Context, Recipe, read_recipe, restore_to_file
 from ..export.replay import is_output_of
+from ..provenance import MaskHistory
 from ..storage.checksums import Checksums, checksums, has_files, scan_key
 from ..storage.documents import from_text, reading, to_text
 from ..storage.link import link_to
 from ..storage.privacy import unveiled
 from ..storage.saved import is_saved_work, load_handwork, read_manifest
 from .collection import RESTORED, Item
+from .example import Example
 
 CONNECT_SECONDS = 10
 
@@ -42,18 +47,24 @@ class Plan:
     """Restore even those that are done."""
     mold_is: str | None = None
     """As for `read_mask`."""
+    like: Example | None = None
+    """The masks that are lacking are found from it."""
 
 
 @dataclass(frozen=True)
 class Outcome:
     item: Item
-    status: Literal["restored", "skipped", "failed"]
+    status: Literal["restored", "skipped", "clean", "failed"]
     message: str
     """The output's name, or what went wrong."""
     mold_percent: float | None = None
     seconds: float | None = None
     assumed: tuple[str, ...] = ()
     """About the scan, and about settings in its saved work that could not be used."""
+    history: MaskHistory | None = None
+    before: np.ndarray | None = field(default=None, compare=False)
+    after: np.ndarray | None = field(default=None, compare=False)
+    """Small pictures for the index, which a batch with an example has."""
 
 
 def restore_all(
@@ -99,27 +110,44 @@ def restore_one(item: Item, plan: Plan, progress: Progress = SILENT) -> Outcome:
         out = Outputs(
             plan.folder / f"{item.name}{RESTORED}{usual_suffix(cube)}", inputs=[item.mask] if item.mask else []
         )
-        percent = round(100 * float(mask.mean()), 2)
-        if not plan.again and _is_done(out, cube, mask, method, settings, by_hand):
-            return Outcome(item, "skipped", out.header.name, percent, assumed=tuple(assumed))
-        restore_to_file(cube, mask, out, method, settings, **by_hand, context=context, progress=progress.part(0.1, 1))
+        percent = max(round(100 * float(mask.mean()), 2), 0.01 * bool(mask.any()))  # Only an empty mask gives 0.
+        outcome = Outcome(item, "skipped", out.header.name, percent, None, tuple(assumed), context.mask_history)
+        if plan.like:
+            outcome = replace(outcome, before=tinted(small_picture(cube), mask))
+        searched = context.mask_history is not None and bool(context.mask_history.learned_from)
+        if searched and not mask.any():
+            return _clean(outcome, out, "No damage was found.")
+        if plan.again or not _is_done(out, cube, mask, method, settings, by_hand):
+            try:
+                part = progress.part(0.1, 1)
+                restore_to_file(cube, mask, out, method, settings, **by_hand, context=context, progress=part)
+            except NoDamage:
+                if not searched:
+                    raise
+                return _clean(outcome, out, "What was found holds no damage that could be removed.")
+            outcome = replace(outcome, status="restored", seconds=round(time.monotonic() - started, 1))
+        return replace(outcome, after=small_picture(open_cube(out.header))) if plan.like else outcome
     except Cancelled:
         raise
-    except MoldRestoreError as error:
-        return Outcome(item, "failed", str(error), assumed=tuple(assumed))
     except Exception as error:
-        return Outcome(item, "failed", f"{type(error).__name__}: {error}")
-    return Outcome(item, "restored", out.header.name, percent, round(time.monotonic() - started, 1), tuple(assumed))
+        return Outcome(item, "failed", fault_of(error), assumed=tuple(assumed))
+
+
+def _clean(outcome: Outcome, out: Outputs, why: str) -> Outcome:
+    left = f" {out.header.name} is from an earlier run." if out.header.exists() else ""
+    return replace(outcome, status="clean", message=why + left)
 
 
 def _prepared(
     item: Item, plan: Plan, warn: Callable[[str], object], progress: Progress
 ) -> tuple[Cube, np.ndarray, str, dict[str, Any], dict[str, Any], Context]:
-    if is_saved_work(item.path):
-        work = load_handwork(item.path, warn=warn, progress=progress)
-        _refuse_raw(item.path, work.cube)
+    if saved := item.path if is_saved_work(item.path) else plan.like and plan.like.saved_for(item.path):
+        work = load_handwork(saved, warn=warn, progress=progress)
+        _refuse_raw(saved, work.cube)
+        if plan.like and work.marking.outdated and not why_too_few(work.marking.scribbles):
+            find_damage(work, "", (), progress.part(1, 1))
         work.method = plan.method or work.method
-        context = Context(work.record, work.regions, to_text(mask_origin(work.marking)))
+        context = Context(work.record, work.regions, to_text(mask_origin(work.marking)), mask_history=work.mask_history)
         if work.kinds_pending or work.marking.kinds.decisions:  # They belong in the record.
             found = work.survey(progress=progress.part(1, 1))
             context = replace(context, kinds=found.kinds, kinds_png=to_text(found.counted))
@@ -127,8 +155,14 @@ def _prepared(
         return work.cube, work.marking.mask, work.method, {**work.chosen_settings, **plan.settings}, by_hand, context
     opening = {"infrared": item.infrared, **plan.opening}
     cube = open_cube(item.path, progress=progress, **opening)
+    if item.mask is None and plan.like:
+        work = plan.like.work_on(cube, progress)
+        context = Context(mask_origin_png=to_text(mask_origin(work.marking)), mask_history=work.mask_history)
+        return cube, work.marking.mask, plan.method or DEFAULT_METHOD, dict(plan.settings), {}, context
     if item.mask is None:
-        raise MoldRestoreError(f"No mask or saved work was found. Put {item.name}.mask.png beside it, or use --masks.")
+        raise MoldRestoreError(
+            f"No mask or saved work was found. Put {item.name}.mask.png beside it, or use --masks or --like."
+        )
     mask = read_mask(item.mask, cube, mold_is=plan.mold_is)
     return cube, mask, plan.method or DEFAULT_METHOD, dict(plan.settings), {}, Context()
 

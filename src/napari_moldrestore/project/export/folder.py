@@ -1,6 +1,6 @@
 """Everything about one restoration, in one new folder."""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 
 from ...errors import MoldRestoreError
@@ -69,7 +69,7 @@ def export(work: Work, folder: Path | str, *, fit: Fit | None = None, progress: 
         origin = to_text(mask_origin(work.marking))
         context = Context(work.record, work.regions, origin, None if isinstance(verdict, str) else asdict(verdict))
         found = survey_for(work, result, fit, progress.part(0.1, 0.1))
-        context = with_kinds(context, found)
+        context = replace(with_kinds(context, found), mask_history=work.mask_history)
         restored = draft / f"restored{usual_suffix(result.before)}"
         recipe = save_restoration(result, restored, context=context, progress=progress.part(0.1, 0.45))
         with new_archive(draft / f"marks{SUFFIX}") as archive:

@@ -28,6 +28,7 @@ from ...restoration.run import restore
 from ...settings import make_settings
 from ...spectra.regions import Region
 from ...survey.measuring import Kind
+from ..provenance import MaskHistory
 from ..record import Record, first_record
 from ..storage.checksums import checksums, checksums_alongside
 from ..storage.documents import from_json, now, reading, to_image, to_json, to_text
@@ -53,6 +54,7 @@ class Context:
     kinds: tuple[Kind, ...] = ()
     kinds_png: str | None = None
     """1 on the pixels that count towards the area of the first kind, and so on."""
+    mask_history: MaskHistory | None = None
 
 
 @dataclass(frozen=True)

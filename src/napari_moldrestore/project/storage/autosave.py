@@ -64,6 +64,7 @@ class Autosave:
 
     `recovered` is where this work came from; that file becomes this one's. `on_error` is called on those threads.
     The files of the `superseded`, whose handwork this work holds too, are deleted once its own is written.
+    `home` is the file of an album's leaf: the work is kept there, and for good.
     """
 
     def __init__(
@@ -72,7 +73,9 @@ class Autosave:
         on_error: Callable[[Exception], object],
         recovered: Autosaved | None = None,
         superseded: Sequence[Closed] = (),
+        home: Path | None = None,
     ) -> None:
+        self._home = home
         self.name = f"{datetime.now():%Y%m%d-%H%M%S}-{secrets.token_hex(3)}{SUFFIX}"
         self.edits = 0
         self._safe_edits = 0
@@ -83,13 +86,15 @@ class Autosave:
         self._superseded = list(superseded)
         if recovered:
             with suppress(FileNotFoundError):  # Renamed, so that another window that still has it open cannot mix in.
-                recovered.path.rename(self._path)
-                recovered.result_path.rename(self._path.with_suffix(RESULT_SUFFIX))
+                recovered.path.replace(self._path)
+                recovered.result_path.replace(self._path.with_suffix(RESULT_SUFFIX))
                 self._result_saved = True
         work.changed.anything.connect(self._changed)
 
     def forget(self) -> None:
         """The work has been saved elsewhere as it stands. The next edit starts autosaving again."""
+        if self._home:
+            return
         self._result_saved, self._safe_edits = False, self.edits
         self._handwork.put(lambda: self._path.unlink(missing_ok=True))
         self._result.put(self._delete_result)
@@ -100,6 +105,10 @@ class Autosave:
             self._handwork.now(partial(self._write_handwork, self._work.snapshot(), self.edits))
         return self._safe_edits == self.edits
 
+    def flush(self) -> None:
+        """Return once the edits so far have been written, or have failed. Safe from any thread."""
+        self._handwork.flush()
+
     def close(self) -> Closed:
         """Start writing what is pending."""
         self._work.changed.anything.disconnect(self._changed)
@@ -107,7 +116,7 @@ class Autosave:
 
     @cached_property
     def _path(self) -> Path:
-        return self._root / scan_key(self._scan) / self.name
+        return self._home or self._root / scan_key(self._scan) / self.name
 
     def _changed(self, what: str) -> None:
         self.edits += 1
@@ -146,8 +155,16 @@ def _delete(handwork: Path) -> None:
 
 
 def autosave_folder() -> Path:
+    return _data_folder() / "autosave"
+
+
+def albums_folder() -> Path:
+    return _data_folder() / "albums"
+
+
+def _data_folder() -> Path:
     chosen = os.environ.get("MOLDRESTORE_DATA_HOME")
-    return (Path(chosen) if chosen else user_data_path("napari-moldrestore", appauthor=False)) / "autosave"
+    return Path(chosen) if chosen else user_data_path("napari-moldrestore", appauthor=False)
 
 
 class _Writer:
@@ -166,6 +183,9 @@ class _Writer:
     def now(self, job: Callable[[], object]) -> None:
         """Return once it has run."""
         self._newest.append(job)
+        self.flush()
+
+    def flush(self) -> None:
         self._hurried.set()
         self._thread.submit(self._run).result()
         self._hurried.clear()

@@ -13,7 +13,7 @@ from ...formats.paths import full_path
 from ...progress import SILENT, Progress
 from ..detail import to_whole
 from ..work import Work
-from .autosave import RESULT_SUFFIX, Autosaved, autosave_folder
+from .autosave import RESULT_SUFFIX, Autosaved, albums_folder, autosave_folder
 from .checksums import scan_key
 from .link import Link, ScanMissing, find_scan
 from .saved import SUFFIX, add_result, read_handwork, read_manifest
@@ -67,7 +67,7 @@ def recover(kept: Autosaved, opened: Work | None, warn: Callable[[str], object],
 def tidy() -> None:
     """Delete old results, which can be made again, and what interrupted saves left. Never handwork."""
     for pattern, days in ((f"*/*{RESULT_SUFFIX}", KEEP_RESULTS_DAYS), ("*/.*.partial.*", 1)):
-        for path in autosave_folder().glob(pattern):
+        for path in (*autosave_folder().glob(pattern), *albums_folder().glob(pattern)):
             with suppress(OSError):
                 if time.time() - path.stat().st_mtime > days * 86400:
                     path.unlink()

@@ -25,7 +25,9 @@ from ...restoration.method import CommonSettings
 from ...restoration.registry import DEFAULT_METHOD
 from ...settings import make_settings
 from ...spectra.regions import Region
+from ..album.standing import Standing
 from ..parts import Pigments
+from ..provenance import Provenance
 from ..record import Record
 from ..work import Work
 from .checksums import Checksums, checksums_regardless
@@ -53,6 +55,8 @@ class Manifest:
     regions: Any = ()
     pigment_names: Any = None
     retouches: Any = ()
+    provenance: Any = None
+    standing: Any = None
     record: Any = field(default_factory=dict)
     """These are checked one by one as they are taken up, so that a bad one does not lock the handwork up."""
 
@@ -194,6 +198,8 @@ def write_handwork(archive: zipfile.ZipFile, work: Work, link: Link) -> None:
         pigment_names=work.pigments.names if work.pigments else None,
         retouches=work.retouches,
         record=work.record,
+        provenance=work.provenance,
+        standing=work.provenance and Standing.of(work),
     )
     archive.writestr("work.json", to_json("work", manifest))
     for name, image in marks.items():
@@ -273,6 +279,8 @@ def read_handwork(path: Path, manifest: Manifest, cube: Cube, warn: Callable[[st
             with or_without("retouch"):
                 retouches += checked_retouches([validated(Retouch, retouch)], cube.size)
     work.retouches = tuple(retouches)
+    with or_without("origin of the mask"):
+        work.provenance = None if manifest.provenance is None else validated(Provenance, manifest.provenance)
     for name, value in entries(manifest.record, "record"):
         with or_without(f"'{name}' of the record"):
             work.record = validated(Record, {**asdict(work.record), name: value})

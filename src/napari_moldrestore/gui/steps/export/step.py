@@ -15,6 +15,7 @@ from ...session import Session, StepName
 from ...step import Step
 from ...widgets import dialogs
 from ...widgets.controls import Text, column, row
+from .album import AlbumExport
 from .record import RecordForm
 from .ruler import Ruler
 
@@ -62,7 +63,8 @@ class ExportStep(Step):
             session.saving.save_as,
         )
         reopen = self.button("Open work…", "Take up saved work. You can also drop it on the window.", self._reopen)
-        self.add(self.form, row(self.survey, self.start), self.outcome, row(self.save, reopen))
+        self.album = AlbumExport(self, self._show)
+        self.add(self.form, self.album, row(self.survey, self.start), self.outcome, row(self.save, reopen))
         session.changed.anything.connect(self._outdate)
 
     def opened(self) -> None:
@@ -99,6 +101,7 @@ class ExportStep(Step):
         self.save.disable_because("The work is being saved." if jobs.running(Job.SAVING_WORK) else no_scan)
         self.outcome.setVisible(self.report is not None)
         self.hint.setText(BUSY if busy else obstacle or (DONE if self._filed else READY))
+        self.album.refresh(self.start, self.survey)
         self.summarise("working…" if busy else "exported" if self._filed else "or save your work" if work else "")
 
     def _outdate(self) -> None:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from copy import copy
+from typing import NamedTuple
 
 import numpy as np
 from psygnal import Signal
@@ -14,6 +15,8 @@ from ....detection.marking import why_too_few
 from ....detection.run import Detector
 from ....detection.wand import spot_around
 from ....progress import Progress
+from ....project.album.teaching import suited
+from ....project.provenance import Provenance
 from ....project.work import Work
 from ...canvas.viewport import visible_part
 from ...jobs.names import Job
@@ -21,6 +24,14 @@ from ...session import Session
 
 QUIET_PIXELS = 600 * 600
 """A larger scan takes long enough to deserve the progress bar and its Cancel."""
+
+
+class Answer(NamedTuple):
+    prediction: np.ndarray
+    complete: bool
+    lessons_key: str
+    learned_from: tuple[str, ...]
+    """The other leaves of the album, if the scan is a leaf."""
 
 
 class LiveDetection:
@@ -34,6 +45,7 @@ class LiveDetection:
         self._forget()
         session.opened.connect(self._open)
         session.leaving.connect(self._leave)
+        session.leafing.taught.connect(self.find)
 
     def _forget(self) -> None:
         """Let go of all that belonged to the last scan."""
@@ -41,6 +53,8 @@ class LiveDetection:
         self._reads: tuple[Cube, np.ndarray] | None = None
         """The detector's scan, and what is withheld from it."""
         self._asked: tuple[np.ndarray | None, str] = None, ""
+        self._inherited: Provenance | None = None
+        """Of the prediction that a leaf came with, if it is opened outside its album with no marks of its own."""
         self.coverage = ""
         self.unsure: np.ndarray | None = None
         """None while it is unsure nowhere."""
@@ -75,14 +89,25 @@ class LiveDetection:
         marking, detector = self._work.marking, self._current_detector()
         visible = visible_part(self._session.viewer, marking.size)
         scribbles, method = self._asked = marking.scribbles, marking.settings.method
-        earlier = marking.prediction
-        if why_too_few(scribbles):
+        earlier, place = marking.prediction, self._session.leafing.place
+        if why_too_few(scribbles) and place is None:
             self._session.jobs.cancel(Job.FINDING)
+            if self._inherited:
+                self._work.learned(self._inherited.lessons_key, self._inherited.learned_from)
             marking.set_prediction(marking.inherited)
             return
 
-        def work(progress: Progress) -> Iterator[tuple[np.ndarray, bool]]:
-            return detector.predict_live(scribbles, method, earlier, visible, progress=progress)
+        def work(progress: Progress) -> Iterator[Answer]:
+            key, teachers = place.album.teachers_for(place.name, progress.part(0, 0)) if place else ("", [])
+            teachers = suited(teachers, detector, scribbles, method, progress.part(0, 0))
+            if why_too_few(scribbles) and not teachers:
+                yield Answer(np.zeros_like(earlier), True, key, ())
+                return
+            lessons, names = [teacher.lesson for teacher in teachers], tuple(teacher.name for teacher in teachers)
+            for answer in detector.predict_live(
+                scribbles, method, earlier, visible, lessons=lessons, progress=progress
+            ):
+                yield Answer(*answer, key, names)
 
         self._session.jobs.run(Job.FINDING, work, self._found, quiet=self._quiet)
 
@@ -99,6 +124,7 @@ class LiveDetection:
 
     def _open(self, work: Work) -> None:
         self._forget()
+        self._inherited = work.provenance if work.marking.inherited.any() else None
         work.changed.marking.connect(self._follow)
         self._follow()
 
@@ -118,8 +144,10 @@ class LiveDetection:
             self._detector, self._reads = Detector(cube.without(protected)), (cube, protected)
         return self._detector
 
-    def _found(self, answer: tuple[np.ndarray, bool]) -> None:
-        self._work.marking.set_prediction(answer[0], complete=answer[1])
+    def _found(self, answer: Answer) -> None:
+        if answer.complete and self._work.provenance:
+            self._work.learned(answer.lessons_key, answer.learned_from)
+        self._work.marking.set_prediction(answer.prediction, complete=answer.complete)
 
     def _measured(self, answer: tuple[str, np.ndarray]) -> None:
         self.coverage, unsure = answer

@@ -93,6 +93,7 @@ class MarkStep(Step):
         }
         self.keys |= {key: button.click for key, button in buttons.items()}
         session.finding_changed.connect(self.refresh)
+        session.leafing.changed.connect(self._leaf_changed)
         session.layers.deleted.connect(self._layer_deleted)
 
     def opened(self) -> None:
@@ -164,6 +165,8 @@ class MarkStep(Step):
             return "Finding the damage… You need not wait: go on marking, and the mask will follow."
         if marking.loaded.any() and not marking.settings.use_prediction:
             return "The mask is the one that you loaded. Correct it with Whole spot, or go on to Restore."
+        if advice := self.session.leafing.advice:
+            return advice
         if not (marking.scribbles == MOLD).any():
             return "With the Damage brush, dab inside five to ten spots or stains, of each kind that you see."
         return "Dab what was missed, and stroke Clean over paint that was taken for damage. Then go on to Restore."
@@ -185,6 +188,10 @@ class MarkStep(Step):
         if self._visited and (unsure is None or not unsure[self._visited[-1]]):
             self._layers.show_unsure(None)
         self.refresh()
+
+    def _leaf_changed(self) -> None:
+        if self.ready:
+            self.refresh()
 
     def _layer_deleted(self, role: str) -> None:
         if role == "marks":

@@ -11,6 +11,8 @@ from ....errors import Undecided
 from ....formats.origin import Origin
 from ....formats.wavelengths.lists import MissingWavelengths
 from ....progress import Progress
+from ....project.album.album import Album
+from ....project.batch.collection import is_album
 from ....project.detail import to_detail, to_whole
 from ....project.storage.checksums import is_sample
 from ....project.work import Work
@@ -53,6 +55,17 @@ class Opening:
         return top, left
 
     def open_path(self, path: Path) -> None:
+        """A scan or, if it is a folder of several, an album."""
+
+        def done(album: Album | None) -> None:
+            self._session.leafing.open(album) if album else self.open_scan(path)
+
+        if not path.is_dir():
+            return self.open_scan(path)
+        known = self._session.leafing.album_at(path)
+        self._session.jobs.run(Job.OPENING, lambda progress: known or (Album(path) if is_album(path) else None), done)
+
+    def open_scan(self, path: Path) -> None:
         self.open_new(lambda answers: Origin(path).changed(**answers))
 
     def open_new(

@@ -23,6 +23,7 @@ from ...session import Session, StepName
 from ...step import Step
 from ...widgets import dialogs
 from ...widgets.controls import Folded, Text, column, reveal, row, tip
+from .album import AlbumOffers
 from .bands import BandTable
 from .calibration import TILE, Calibration
 from .infrared import Infrared
@@ -48,6 +49,7 @@ class OpenStep(Step):
         super().__init__(session)
         self.opening, self._rectangle = Opening(session), Rectangle(session)
         self.opening.asked.connect(self._ask)
+        session.leafing.asked.connect(self._ask)
         self.keys = {"Escape": self._escape}
         self.infrared = Infrared(self, self.opening)
         self.prompt = Prompt(self)
@@ -96,13 +98,19 @@ class OpenStep(Step):
             self._choose_file,
         )
         self.layer_offer = LayerOffer(self, self.opening)
+        self.album_offers = AlbumOffers(self, self.opening)
         self.openers = column(
             self.choose,
             row(
-                self.button("Open a folder…", "One TIFF or PNG a band, or a camera's folder", self._choose_folder),
+                self.button(
+                    "Open a folder…",
+                    "An album of scans or photographs, one TIFF or PNG a band, or a camera's folder",
+                    self._choose_folder,
+                ),
                 self.button("Try the sample", "A synthetic painting with simulated mold", self.opening.open_sample),
             ),
             self.layer_offer,
+            self.album_offers,
         )
         self.add(self.prompt, self.infrared.matching, self.openers, self.about)
         self.prompt.asking.connect(lambda _: self.refresh())
@@ -141,6 +149,7 @@ class OpenStep(Step):
         self.openers.setVisible(self.prompt.isHidden() and not matching)
         self.about.setVisible(work is not None and self.prompt.isHidden() and not matching)
         self.choose.set_main(work is None)
+        self.album_offers.refresh()
         if not self.prompt.isHidden():
             self.hint.setText("")
             return
@@ -157,7 +166,9 @@ class OpenStep(Step):
         self.warning.setText(f"{self._about_methods()} {calibration_doubt(cube)}".strip())
         self.detail.setChecked(purpose == DETAIL)
         self.whole.disable_because(None if in_detail else "The whole scan is open.")
-        self.camera.setVisible(self._camera_s_own is not None)
+        in_album = self.session.leafing.place is not None
+        self.detail.disable_because("A leaf of an album is worked on whole." if in_album else None)
+        self.camera.setVisible(self._camera_s_own is not None and not in_album)
         pictures = cube.source.pictures if cube.source else ()
         self.bands.setVisible(bool(pictures))
         self.table.show_rows(pictures)
@@ -179,7 +190,7 @@ class OpenStep(Step):
             self.open_path(path)
 
     def _choose_folder(self) -> None:
-        if path := dialogs.choose_folder(self, "Open a folder of bands"):
+        if path := dialogs.choose_folder(self, "Open an album, or a folder of bands"):
             self.open_path(path)
 
     def _ask(self, error: MissingWavelengths | Undecided, on_answer: Callable[[Options], object]) -> None:

@@ -102,6 +102,7 @@ def export_survey(
             kinds=found.kinds,
             spots=found.spots[:LISTED_SPOTS],
             marked=np.count_nonzero(found.fit.mask),
+            mask_history=work.mask_history,
             guessed=0 if result is None or result.unmatched is None else np.count_nonzero(result.unmatched),
             picture=embedded(picture),
             damage_map=address("image/png", (draft / PNG).read_bytes()),
