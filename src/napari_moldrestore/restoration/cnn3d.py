@@ -81,9 +81,9 @@ def fit(cube: Cube, mask: np.ndarray, settings: Settings, progress: Progress) ->
     rmse = np.sqrt(np.sum(missed**2, axis=1).mean() / len(task.visible.bands))  # The components are orthonormal.
     prediction.notes = (
         f"The network learned from {len(training):,} clean pixels.",
-        f"On {len(validation):,} other clean pixels its RMSE was {rmse:.3f}. Under the mold it may be higher.",
+        f"On {len(validation):,} other clean pixels its RMSE was {rmse:.3f}. Under the damage it may be higher.",
     )
     if wanted is not None:
         restored = ", ".join(f"{nm:.0f}" for nm in cube.wavelengths[task.visible.bands])
-        prediction.notes += (f"Only the bands at {restored} nm were restored. The others still show the mold.",)
+        prediction.notes += (f"Only the bands at {restored} nm were restored. The others still show the damage.",)
     return prediction

@@ -92,7 +92,7 @@ class Decomposition:
     def filler(self, settings: Settings) -> Filler:
         chosen = self.chosen(settings.components)
         removal = Removal(self.only(chosen), settings.split_nm)
-        removal.notes = (f"Components taken out as mold: {', '.join(str(number + 1) for number in chosen)}.",)
+        removal.notes = (f"Components taken out as damage: {', '.join(str(number + 1) for number in chosen)}.",)
         return removal
 
 

@@ -43,8 +43,8 @@ METHODS = {
         Method(
             "autoencoder",
             "Autoencoder",
-            "Gathers clean pixels near each moldy one that look like it in the near infrared, and trains a network on "
-            "them to predict the visible spectrum from the infrared. Paints that look alike there can be confused.",
+            "Gathers clean pixels near each damaged one that look like it in the near infrared, and trains a network "
+            "on them to predict the visible spectrum from the infrared. Paints that look alike there can be confused.",
             "Virtual restoration of ancient mold-damaged paintings based on spectral-guided asymmetric autoencoder for "
             "hyperspectral images, npj Heritage Science (2025), doi:10.1038/s40494-025-02103-0",
             is_network=True,

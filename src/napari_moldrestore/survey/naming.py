@@ -10,7 +10,7 @@ from ..detection.spots import label_spots
 from ..tiling import scattered
 
 SAMPLE = 500
-GREY_FILM = 0.6
+GREY_FILM = 0.5
 """A film with less chroma than this, for each unit of lightness that it takes away, is called dark."""
 FILM_HUES = ((40, "red"), (95, "brown"), (115, "yellow"), (200, "green"), (290, "blue"), (345, "purple"), (360, "red"))
 PAINT_HUES = (

@@ -22,9 +22,9 @@ COLUMNS = (
     ("Col.", "column", "Pixels from the left", "9999"),
     ("Area", "pixels", "The area whose colour it plainly changes. For mm², give the pixel size in Export", "999.9"),
     ("ΔE", "severity", "Its severity: the mean colour difference from the paint. 5 is plain at a glance", "99"),
-    ("Paint", "paint", "The colour that is predicted beneath it", ""),
+    ("Paint", "paint", "The colour that is predicted beneath it", "__ dark green"),
 )
-"""Each has a title, the attribute of a spot, its meaning, and a value as wide as most. Without one, it stretches."""
+"""A title, the attribute of a spot, its meaning, and a text as wide as most cells. Without one, it stretches."""
 NUMBER, KIND, ROW, COLUMN, AREA, SEVERITY, PAINT = range(len(COLUMNS))
 ROW_HEIGHT, ROWS, PADDING = 20, 5, 7
 CLOSEST = 60

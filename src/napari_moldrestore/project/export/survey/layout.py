@@ -11,7 +11,7 @@ from ..plate import one_line, round_length
 WIDTH, NARROWEST, LONGEST = 180, 140, 700
 LOWEST, TALLEST = 70, 210
 """The picture is `WIDTH` wide, unless that makes a handscroll too low or a hanging scroll too tall."""
-MARGIN, TOP, LINE = 4, 11, 4.6
+MARGIN, TOP, LINE = 5.5, 11, 4.6
 NUMBER, TEXT, TITLE = 2.2, 2.7, 4
 """Sizes of type."""
 DIGIT = 0.66 * NUMBER
