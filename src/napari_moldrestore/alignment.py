@@ -4,10 +4,11 @@ Pictures are compared by the direction of their edges, which outlasts a change o
 and light change places. A rough start comes from the framing, from SIFT (doi:10.1023/B:VISI.0000029664.99615.94), from
 a search over turns and scales, or from the user's points. Small patches are then matched one by one, from coarse to
 fine, and the simplest transform that explains them is fitted with RANSAC. The share of patches that agree is the fit.
+What a lens or a cockled sheet adds to that is a smooth bend, from the same patches.
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 
 import cv2
@@ -16,6 +17,7 @@ from numpy.typing import ArrayLike
 
 from .errors import MoldRestoreError, NoMatch
 from .progress import SILENT, Progress
+from .tiling import Window
 
 SMALLEST_SIDE = 64
 COARSE_SIDE, FEATURE_SIDE, SEARCH_SIDE = 480, 900, 96
@@ -29,8 +31,27 @@ DISTINCT = 0.85
 LEAST_FIT, GOOD_FIT, FEWEST_AGREEING = 0.2, 0.5, 7
 FEWEST_POINTS, POINT_SLACK = 3, 0.01
 """The user's points may miss by this share of the picture's longer side."""
+BEND_ACROSS, BEND_SIGMA = 32, 0.8
+"""The most patches along a side from which a bend is taken, and its smoothing, in the steps between them."""
 _SWAP = np.array([[0.0, 1, 0], [1, 0, 0], [0, 0, 1]])
 """Between our (row, column) and OpenCV's (x, y)."""
+
+
+@dataclass(frozen=True, eq=False)
+class Bend:
+    """Shifts at the crossings of some rows and columns, which run straight between them."""
+
+    rows: np.ndarray
+    columns: np.ndarray
+    shifts: np.ndarray
+    """(rows, columns, 2)."""
+
+    def at(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+        down, across = (
+            np.transpose([np.interp(wanted, known, one) for one in np.eye(len(known))])
+            for wanted, known in ((rows, self.rows), (columns, self.columns))
+        )
+        return np.dstack([down @ self.shifts[..., axis] @ across.T for axis in (0, 1)])
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +62,8 @@ class Alignment:
     """(3, 3), from the fixed picture's (row, column, 1) to the moving one's. Whole numbers are pixels' centres."""
     fit: float = 0.0
     """The share of the patches with detail in both pictures that agree. Zero if only the user's points vouch for it."""
+    bends: tuple["Bend", ...] = ()
+    """Added to the fixed picture's places before the matrix. Only `places` follows them."""
 
     @property
     def scale(self) -> float:
@@ -50,6 +73,12 @@ class Alignment:
     def locate(self, points: ArrayLike) -> np.ndarray:
         """The moving picture's (points, 2) rows and columns for the fixed one's."""
         return cv2.perspectiveTransform(np.asarray(points, float).reshape(-1, 1, 2), self.matrix)[:, 0]
+
+    def places(self, window: Window) -> np.ndarray:
+        """The moving picture's (rows, columns, 2) rows and columns for a window of the fixed one."""
+        rows, columns = (np.arange(part.start, part.stop, dtype=float) for part in window)
+        here = np.dstack(np.meshgrid(rows, columns, indexing="ij")) + sum(bend.at(rows, columns) for bend in self.bends)
+        return self.locate(here).reshape(here.shape)
 
     def inverse(self) -> "Alignment":
         return Alignment(np.linalg.inv(self.matrix), self.fit)
@@ -105,6 +134,49 @@ def align_nearby(fixed: np.ndarray, moving: np.ndarray) -> Alignment | None:
         return found
     found = _settled(fixed, moving, np.eye(3), max(fixed.shape) / COARSE_SIDE)
     return _sharpened(fixed, moving, found, SILENT) if found.fit >= LEAST_FIT else None
+
+
+def bent(fixed: np.ndarray, moving: np.ndarray, found: Alignment, progress: Progress = SILENT) -> Alignment:
+    """The alignment with the smooth bends on which neighbouring patches agree. A spot that has grown bends nothing."""
+    finest = max(1, 1 / found.scale)
+    factors = [finest, finest]
+    while factors[0] * 2 * COARSE_SIDE < max(fixed.shape):
+        factors.insert(0, 3 * factors[0])
+    for factor in factors:
+        small, shrinking = _reduced(fixed, factor)
+        other, other_shrinking = _reduced(moving, factor * found.scale)
+        matrix, steps = other_shrinking @ found.matrix @ np.linalg.inv(shrinking), np.diag(shrinking)[:2]
+        side, (tops, lefts) = _patches(small.shape, BEND_ACROSS)
+        rows, columns = ((at + side / 2) / step - 0.5 for at, step in zip((tops, lefts), steps, strict=True))
+        so_far = sum((bend.at(rows, columns) for bend in found.bends), np.zeros((len(rows), len(columns), 2))) * steps
+        shifts = np.full(so_far.shape, np.nan)
+        for (down, top), (across, left) in product(enumerate(tops), enumerate(lefts)):
+            progress.check()
+            scores = _scores(small, other, matrix @ _shift(so_far[down, across]), top, left, side)
+            if scores is not None and (peak := _peak(scores)) is not None:
+                shifts[down, across] = peak - REACH
+        if np.isfinite(shifts[..., 0]).sum() >= FEWEST_AGREEING and (agreed := _agreed(shifts)).any():
+            found = replace(found, bends=(*found.bends, Bend(rows, columns, agreed / steps)))
+    return found
+
+
+def _agreed(shifts: np.ndarray) -> np.ndarray:
+    """A grid of shifts with gaps, smoothed, and shrunk as far as each patch's neighbours fail to foretell it."""
+    from scipy.ndimage import convolve, median_filter
+
+    bell = cv2.getGaussianKernel(7, BEND_SIGMA)
+    bell = bell @ bell.T / bell.max() ** 2
+
+    def mean(known: np.ndarray, weights: np.ndarray) -> np.ndarray:
+        sums = convolve(np.where(known, shifts, 0), weights[..., None], mode="constant")
+        return sums / (convolve(1.0 * known, weights[..., None], mode="constant") + 0.01)
+
+    known, around = np.isfinite(shifts[..., :1]), np.where(bell < bell.max(), bell, 0)
+    usual = median_filter(np.where(known, shifts, mean(known, around)), (3, 3, 1), mode="nearest")
+    known &= np.linalg.norm(shifts - usual, axis=2, keepdims=True) < AGREES
+    foretold, found = mean(known, around)[known[..., 0]], shifts[known[..., 0]]
+    trust = np.sum(foretold * found) / (np.sum(foretold**2) + 1e-9)
+    return mean(known, bell) * np.clip(2 * trust - 1, 0, 1)
 
 
 def _from_points(fixed: np.ndarray, moving: np.ndarray, points: np.ndarray, progress: Progress) -> Alignment:
@@ -216,28 +288,39 @@ def _at_level(fixed: np.ndarray, moving: np.ndarray, matrix: np.ndarray, factor:
 
 def _matched(fixed: np.ndarray, moving: np.ndarray, matrix: np.ndarray, across: int) -> Alignment:
     """Seek each patch near where the matrix puts it, and fit a better one. Without agreement, it stays as it is."""
-    side = int(np.clip(min(fixed.shape) // 6, PATCH // 2, PATCH))
-    counts = np.clip(np.array(fixed.shape) // side, 0, across)
-    corners = (
-        np.linspace(0, length - side, count).astype(int) for length, count in zip(fixed.shape, counts, strict=True)
-    )
+    side, corners = _patches(fixed.shape, across)
     moving, rough, tried, pairs = np.ascontiguousarray(moving), Alignment(matrix), 0, []
     for top, left in product(*corners):
-        centre = np.array([top, left]) + (side - 1) / 2
-        if not ((there := rough.locate(centre)[0]) >= 0).all() or (there >= moving.shape).any():
-            continue
-        wanted = fixed[top : top + side, left : left + side].astype(np.float32)
-        window = matrix @ _shift((top - REACH, left - REACH))
-        offered = _warped(moving, window, (side + 2 * REACH,) * 2, cv2.INTER_LINEAR, cv2.BORDER_REPLICATE)
-        if np.ptp(wanted) > 0 and np.ptp(offered) > 0:  # Neither blank nor with gaps.
+        if (scores := _scores(fixed, moving, matrix, top, left, side)) is not None:
             tried += 1
-            scores = cv2.matchTemplate(_edges(offered.astype(np.float32)), _edges(wanted), cv2.TM_CCOEFF_NORMED)
             if (peak := _peak(scores)) is not None:
+                centre = np.array([top, left]) + (side - 1) / 2
                 pairs.append((centre, centre + peak - REACH))
     if len(pairs) < FEWEST_AGREEING:
         return rough
     correction, agreeing = _simplest(*np.swapaxes(pairs, 0, 1).copy())
     return Alignment(matrix @ correction, agreeing / tried) if agreeing >= FEWEST_AGREEING else rough
+
+
+def _patches(shape: tuple[int, ...], across: int) -> tuple[int, list[np.ndarray]]:
+    """The side of a grid's patches, which do not overlap, and their tops and lefts."""
+    side = int(np.clip(min(shape) // 6, PATCH // 2, PATCH))
+    return side, [np.linspace(0, length - side, min(length // side, across)).astype(int) for length in shape]
+
+
+def _scores(
+    fixed: np.ndarray, moving: np.ndarray, matrix: np.ndarray, top: int, left: int, side: int
+) -> np.ndarray | None:
+    """How well a patch matches within reach of where the matrix puts it. None if it is outside, blank or has gaps."""
+    there = Alignment(matrix).locate(np.array([top, left]) + (side - 1) / 2)[0]
+    if not (there >= 0).all() or (there >= moving.shape).any():
+        return None
+    wanted = fixed[top : top + side, left : left + side].astype(np.float32)
+    window = matrix @ _shift((top - REACH, left - REACH))
+    offered = _warped(moving, window, (side + 2 * REACH,) * 2, cv2.INTER_LINEAR, cv2.BORDER_REPLICATE)
+    if not (np.ptp(wanted) > 0 and np.ptp(offered) > 0):
+        return None
+    return cv2.matchTemplate(_edges(offered.astype(np.float32)), _edges(wanted), cv2.TM_CCOEFF_NORMED)
 
 
 def _peak(scores: np.ndarray) -> np.ndarray | None:

@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike, DTypeLike
 
 from .cube import Cube, refuse_plain_array
 from .errors import MoldRestoreError
+from .photograph import Photograph
 from .progress import SILENT, Progress
 from .tiling import EVERYTHING, Window, tiles
 
@@ -77,12 +78,22 @@ def render(
     picture = np.empty(sums.shape, dtype)
     for strip in tiles(sums.shape, 256):
         linear = sums[strip] @ to_rgb.T.astype(np.float32)
-        if view == TRUE_COLOUR and cube.photograph and cube.photograph.corrected:
-            linear = cube.photograph.corrected(linear)
-        linear = np.nan_to_num(linear).clip(0, 1)
-        encoded = np.where(linear <= 0.0031308, 12.92 * linear, 1.055 * linear ** (1 / 2.4) - 0.055)  # IEC 61966-2-1
-        picture[strip] = np.rint(encoded * np.iinfo(picture.dtype).max)
+        picture[strip] = _encoded(linear, cube.photograph if view == TRUE_COLOUR else None, picture.dtype)
     return picture
+
+
+def relative_xyz_to_picture(xyz: np.ndarray, cube: Cube) -> np.ndarray:
+    """uint8 sRGB, as `render` shows this cube in daylight, from XYZ that is already divided by the white's."""
+    white = xyz_weights(cube).sum(axis=0)
+    return _encoded(xyz @ (_adapted_to_srgb(white) * white).T.astype(np.float32), cube.photograph, np.dtype(np.uint8))
+
+
+def _encoded(linear: np.ndarray, photograph: Photograph | None, dtype: np.dtype) -> np.ndarray:
+    if photograph and photograph.corrected:
+        linear = photograph.corrected(linear)
+    linear = np.nan_to_num(linear).clip(0, 1)
+    encoded = np.where(linear <= 0.0031308, 12.92 * linear, 1.055 * linear ** (1 / 2.4) - 0.055)  # IEC 61966-2-1
+    return np.rint(encoded * np.iinfo(dtype).max).astype(dtype)
 
 
 def has_visible(cube: Cube) -> bool:
