@@ -139,7 +139,7 @@ def align_nearby(fixed: np.ndarray, moving: np.ndarray) -> Alignment | None:
 def bent(fixed: np.ndarray, moving: np.ndarray, found: Alignment, progress: Progress = SILENT) -> Alignment:
     """The alignment with the smooth bends on which neighbouring patches agree. A spot that has grown bends nothing."""
     finest = max(1, 1 / found.scale)
-    factors = [finest, finest]
+    factors = [finest] * 3
     while factors[0] * 2 * COARSE_SIDE < max(fixed.shape):
         factors.insert(0, 3 * factors[0])
     for factor in factors:

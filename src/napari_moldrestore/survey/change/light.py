@@ -14,12 +14,14 @@ import numpy as np
 from numpy.polynomial.legendre import legvander
 
 DARKEST, FLARE = 0.002, 0.02
-DEGREES = (0, 1, 1, 1, 2, 2, 2, 4, 4, 4)
+DEGREES = (0, 1, 1, 1, 2, 2, 2, 4, 4, 4, 4)
 """The field's degree in each round. It starts stiff, so that a large new stain is cast out before it can be followed."""
 FIELD_RIDGE, COLOUR_RIDGE = 2e-5, 1e-4
 """They hold the model to a plain gain in places and colours that it has not seen, such as those of new damage."""
-OUTLIER, LEAST_SPREAD = 3.5, 0.004
-"""A pixel has no weight beyond so many median residuals. That median is taken to be at least this, in cube roots."""
+OUTLIER, LEAST_SPREAD = 3.5, 0.7
+"""A pixel has no weight beyond so many median residuals. That median is taken to be at least this, in CIELAB."""
+_TO_LAB = np.array([[0, 500, 0], [116, -500, 200], [0, 0, -200]]) / 3
+"""From a small change of u on white."""
 _POWERS = np.array([(down, total - down) for total in range(max(DEGREES) + 1) for down in range(total + 1)])
 
 
@@ -50,7 +52,7 @@ def fit_light(earlier: np.ndarray, later: np.ndarray, places: np.ndarray) -> Lig
     coefficients = np.zeros((len(degrees), 3))
     coefficients[0] = np.median(wanted, axis=0)
     for degree in DEGREES:
-        misses = np.linalg.norm(wanted - terms @ coefficients, axis=1) * visibility
+        misses = np.linalg.norm((wanted - terms @ coefficients) @ _TO_LAB, axis=1) * visibility
         weights = (1 - (misses / (OUTLIER * max(np.median(misses), LEAST_SPREAD))) ** 2).clip(0) ** 2 * visibility**2
         used = degrees <= degree
         weighted = terms[:, used].T * (weights / weights.sum())

@@ -30,19 +30,33 @@ class Noise:
 
 
 def causes_of(earlier: np.ndarray, later: np.ndarray) -> np.ndarray:
-    """(rows, columns, 3), from two CIELAB pictures. An edge that only one of them has is a change, and no excuse."""
-    edges = (np.linalg.norm(cv2.morphologyEx(lab, cv2.MORPH_GRADIENT, SQUARE), axis=2) for lab in (earlier, later))
+    """(rows, columns, 4), from two CIELAB pictures. An edge that only one of them has is a change, and no excuse."""
+    edges = (_contrast(lab, 3) for lab in (earlier, later))
+    colour_edges = (_contrast(lab[..., 1:], 7) for lab in (earlier, later))  # Cameras and JPEG smear colour further.
     darkness = (30 / (np.maximum(earlier[..., 0], later[..., 0]).clip(8) + 16)) ** 2
-    return np.dstack([np.ones_like(darkness), darkness, np.minimum(*edges)])
+    return np.dstack([np.ones_like(darkness), darkness, np.minimum(*edges), np.minimum(*colour_edges)])
+
+
+def beyond_a_shift(earlier: np.ndarray, later: np.ndarray) -> np.ndarray:
+    """The part of the CIELAB difference that a shift of one pixel could not explain."""
+    outside = (
+        one - one.clip(cv2.erode(other, SQUARE), cv2.dilate(other, SQUARE))
+        for one, other in ((earlier, later), (later, earlier))
+    )
+    return np.maximum(*(np.linalg.norm(part, axis=2) for part in outside))
 
 
 def fit_noise(causes: np.ndarray, differences: np.ndarray) -> Noise:
-    """A median regression on (pixels, 3) causes, by reweighted least squares."""
+    """A median regression on (pixels, 4) causes, by reweighted least squares."""
     from scipy.optimize import nnls
 
     usual = float(np.median(differences))
-    shares = np.array([usual, 0, 0])
+    shares = np.array([usual, 0, 0, 0])
     for _ in range(12):
         weights = (np.abs(differences - causes @ shares) + 0.02) ** -0.5
         shares = nnls(causes * weights[:, None], differences * weights)[0]
     return Noise(shares.astype(np.float32), usual)
+
+
+def _contrast(lab: np.ndarray, side: int) -> np.ndarray:
+    return np.linalg.norm(cv2.morphologyEx(lab, cv2.MORPH_GRADIENT, np.ones((side, side), np.uint8)), axis=2)

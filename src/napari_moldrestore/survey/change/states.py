@@ -17,11 +17,13 @@ from ...tiling import Window, grown, in_parallel
 from ..fit import PLAIN
 from ..measuring import DamageSurvey
 from .direction import OTHER, REACH, Tints, strangeness, tints_of
-from .noise import LIKELY, SURE, causes_of
+from .noise import LIKELY, SURE, beyond_a_shift, causes_of
 from .overlay import Overlay
 
 FAINTEST = 1.0
 """The rim of a change ends at this CIEDE2000, however low the noise."""
+AFTER_SMOOTHING = 0.9
+"""A change must keep this share of its size when it is smoothed."""
 MOSTLY = 0.4
 """Damage is gone only if this share of it has left. From just plain to just not plain is no success."""
 FEWEST_SURE = 3
@@ -173,7 +175,7 @@ def _look(overlay: Overlay, survey: DamageSurvey | None, tints: Tints, tile: Win
     difference = colour.ciede2000(first, second) * known
     expected = overlay.noise.expected(causes_of(first, second))
     different = difference >= np.maximum(FAINTEST, LIKELY * expected)
-    sure = difference >= np.maximum(PLAIN, SURE * expected)
+    sure = (difference >= np.maximum(PLAIN, SURE * expected)) & (beyond_a_shift(first, second) >= PLAIN / 2)
     flags = (
         known * _Is.KNOWN.value
         + different * _Is.DIFFERENT.value
@@ -186,6 +188,10 @@ def _look(overlay: Overlay, survey: DamageSurvey | None, tints: Tints, tile: Win
         then, now = overlay.lab(earlier, known)[different], overlay.lab(later, known, later=True)[different]
         paint = overlay.lab(overlay.xyz(survey.fit.after, window), known)[different] if survey else then
         change, was, now_is = colour.ciede2000(then, now), colour.ciede2000(paint, then), colour.ciede2000(paint, now)
+        if overlay.smoothing or overlay.blur:  # A blur widens a spot, and noise roughens it. Neither may add to it.
+            sharp = colour.relative_xyz_to_lab(earlier[different], overlay.earlier)
+            least = np.minimum.reduce([change, colour.ciede2000(sharp, now), difference[different] / AFTER_SMOOTHING])
+            now_is, change = np.minimum(now_is, was + least), least
         # Only what is left in the direction of the damage counts: the rest is the error of the predicted paint.
         damage = then - paint
         share = np.sum((now - paint) * damage, axis=1) / (np.sum(damage**2, axis=1) + 1e-6)
