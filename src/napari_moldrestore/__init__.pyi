@@ -20,12 +20,15 @@ from .formats.opening import open_cube as open_cube
 from .progress import Progress as Progress
 from .project.album.album import Album as Album
 from .project.album.filing import export_album as export_album
+from .project.dates import compare_dates as compare_dates
+from .project.export.dates.folder import export_dates as export_dates
 from .project.export.folder import export as export
 from .project.export.recipe import restore_to_file as restore_to_file
 from .project.export.recipe import save_restoration as save_restoration
 from .project.export.replay import replay as replay
 from .project.export.report import report as report
 from .project.export.survey.folder import export_survey as export_survey
+from .project.later import Later as Later
 from .project.record import Record as Record
 from .project.storage.saved import load_work as load_work
 from .project.storage.saved import save_work as save_work

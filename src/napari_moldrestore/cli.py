@@ -22,6 +22,7 @@ COMMANDS = {
     "check": "record:check",
     "report": "record:report",
     "export": "record:export",
+    "monitor": "monitor:monitor",
     "simulate": "simulate:simulate",
     "sample": "simulate:sample",
     "compare": "compare:compare",

@@ -59,6 +59,9 @@ def report(
     notes: Annotated[str | None, typer.Option(help="The conservator's notes.")] = None,
     pixel_mm: Annotated[float | None, typer.Option(help="The width of one pixel on the painting.")] = None,
     illuminant: Annotated[str | None, typer.Option(help="The light for the pictures: D65, D50 or A.")] = None,
+    cleaned: Annotated[
+        Path | None, typer.Option(help="A capture made after a real cleaning, to measure the restoration against.")
+    ] = None,
     scan: ScanOption = None,
 ) -> None:
     """Write a restoration's report as one self-contained web page."""
@@ -67,7 +70,8 @@ def report(
     said = {"object": title, "operator": operator, "date": date, "notes": notes}
     record = {**said, "pixel_mm": pixel_mm, "illuminant": illuminant}
     with pointing_to_scan() as progress:
-        report(recipe, output, scan, progress=progress, **{k: v for k, v in record.items() if v is not None})
+        given = {name: value for name, value in record.items() if value is not None}
+        report(recipe, output, scan, cleaned=cleaned, progress=progress, **given)
 
 
 def export(

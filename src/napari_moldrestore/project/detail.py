@@ -71,6 +71,7 @@ def _merged(earlier: tuple[Retouch, ...], later: list[Retouch], window: tuple[sl
 
 def _like(model: Work, cube: Cube, marking: Marking) -> Work:
     work = Work(cube, marking)
+    work.later = model.later
     work.method, work.settings, work.split_nm, work.record = model.method, model.settings, model.split_nm, model.record
     work.provenance = model.provenance
     return work

@@ -15,6 +15,7 @@ from ..restoration.registry import method_named
 from ..restoration.result import Restoration
 from ..settings import make_settings
 from ..spectra.regions import Region
+from .later import Later
 from .provenance import Provenance
 from .record import Record
 from .storage.documents import validated
@@ -92,6 +93,12 @@ def _pigments(value: Any, size: Size) -> Pigments:
     return value if labels is value.labels and names == value.names else replace(value, labels=labels, names=names)
 
 
+def _later(value: Any, size: Size) -> Later:
+    _a(Cube, _a(Later, value).cube)
+    _a(bool, value.cleaned)
+    return value
+
+
 def _truth(value: Any, size: Size) -> Any:
     from ..evaluation.simulate import Simulation  # Slow to import, unless the value is one.
 
@@ -104,9 +111,10 @@ def _self_check(value: Any, size: Size) -> Any:
     return _a(SelfCheck, value)
 
 
-_OPTIONAL = ("truth", "pigments", "shapes", "provenance", "restoration", "self_check")
+_OPTIONAL = ("truth", "pigments", "shapes", "later", "provenance", "restoration", "self_check")
 _CHECKS: dict[str, Callable[[Any, Any], Any]] = {
     "cube": lambda value, size: _of_this_scan(value, _a(Cube, value).size, size),
+    "later": _later,
     "marking": lambda value, size: _of_this_scan(value, _a(Marking, value).size, size),
     "method": lambda value, size: method_named(_a(str, value)).name,
     "settings": _settings,

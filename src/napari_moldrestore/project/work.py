@@ -21,9 +21,11 @@ from ..restoration.registry import DEFAULT_METHOD
 from ..restoration.result import Restoration
 from ..restoration.run import restore
 from .kinds import surveyed, unticked
+from .later import Later
 from .parts import Pigments, checked
+from .passes import starting_record
 from .provenance import MaskHistory, Provenance, mask_key
-from .record import Record, first_record
+from .record import Record
 from .storage.documents import now
 
 if TYPE_CHECKING:
@@ -52,6 +54,7 @@ class WorkSignals:
     shapes = Signal()
     record = Signal()
     provenance = Signal()
+    later = Signal()
     retouches = Signal()
     restoration = Signal()
     self_check = Signal()
@@ -106,6 +109,8 @@ class Work:
     record: Record = Record()
     provenance: Provenance | None = None
     """Only a leaf of an album has one."""
+    later: Later | None = None
+    """A later capture of the object."""
     retouches: tuple[Retouch, ...] = ()
     """The spots on which the method is overruled by hand. They outlast any restoration."""
     restoration: Restoration | None = None
@@ -118,7 +123,7 @@ class Work:
         self.truth = truth
         self.marking = marking or Marking(cube.size)
         self.settings = {}
-        self.record = first_record(cube)
+        self.record = starting_record(cube)
 
     def __setattr__(self, name: str, value: Any) -> None:
         value = checked(name, value, self.cube.size if "cube" in vars(self) else None)

@@ -14,6 +14,7 @@ from .workarounds import assign
 
 MEASURED, RESTORED, TRUTH = "Measured", "Restored (a prediction)", "Clean truth (synthetic)"
 EARLIER = "An earlier restoration (a prediction)"
+LATER = "Later, aligned and relit"
 
 
 def name_of(scan: Cube) -> str:

@@ -1,4 +1,7 @@
-"""The restored picture over the measured one: whole, behind a curtain, or beside it. It always carries its label."""
+"""The restored picture over the measured one: whole, behind a curtain, or beside it. It always carries its label.
+
+A later capture of the object can take the restored picture's place.
+"""
 
 from typing import Any, Literal
 
@@ -8,11 +11,12 @@ from psygnal import Signal
 from qtpy.QtCore import QTimer
 from qtpy.QtOpenGLWidgets import QOpenGLWidget
 
+from ...colour import TRUE_COLOUR
 from ...project.work import Work
 from ...restoration.result import Restoration
 from ...tiling import touched
 from ..jobs.runner import Runner
-from .captions import MEASURED, RESTORED, TRUTH, Captions, name_of
+from .captions import LATER, MEASURED, RESTORED, TRUTH, Captions, name_of
 from .curtain import Curtain
 from .drawing import Painter, Picture
 from .layers import Layers
@@ -24,7 +28,7 @@ Layout = Literal["measured", "restored", "curtain", "side by side"]
 
 FLICKER_MS = 400
 """Slow enough to be safe for people who are sensitive to flashes."""
-NAMES = {"restored": RESTORED, "truth": TRUTH}
+NAMES = {"restored": RESTORED, "truth": TRUTH, "later": LATER}
 SHARED = ("contrast_limits", "gamma", "colormap")
 """What napari lets the user change about a picture. It is copied, so that before and after are always shown alike."""
 
@@ -37,6 +41,8 @@ class Comparison:
         self._work: Work | None = None
         self.layout: Layout = "measured"
         self.against_truth = False
+        self.later: np.ndarray | None = None
+        """The picture of a later date, in true colour, while it stands in for the restored one."""
         self.curtain = Curtain(viewer, canvas, self._arrange)
         self._painters = {role: Painter(role, jobs, self._arrange) for role in NAMES}
         self._asked: dict[str, tuple[Any, Any]] = {}
@@ -51,7 +57,13 @@ class Comparison:
 
     @property
     def shown(self) -> bool:
-        return self.layout != "measured" and self._work is not None and self._work.restoration is not None
+        restored = self._work is not None and self._work.restoration is not None
+        return self.layout != "measured" and restored and self.later is None
+
+    @property
+    def paired(self) -> bool:
+        """Whether any second picture is on the canvas."""
+        return self.shown or self.later is not None
 
     def open(self, work: Work | None) -> None:
         self._work, self._drawn_result, self.against_truth = work, None, False
@@ -61,8 +73,10 @@ class Comparison:
         self.flicker(False)
         self.show("restored" if work and work.restoration else "measured")
 
-    def show(self, layout: Layout, *, against_truth: bool = False) -> None:
-        self.layout, self.against_truth = layout, against_truth
+    def show(self, layout: Layout, *, against_truth: bool = False, later: np.ndarray | None = None) -> None:
+        self.layout, self.against_truth, self.later = layout, against_truth, later
+        work = self._work
+        self._painters["later"].picture = Picture(work.cube, TRUE_COLOUR, later) if work and later is not None else None
         self.update()
         self.changed.emit()
 
@@ -75,6 +89,8 @@ class Comparison:
     def update(self) -> None:
         """Catch up with the work and the view. Only pictures that are shown are drawn."""
         work, look = self._work, self._pictures.look
+        if self.later is not None and look != TRUE_COLOUR:  # The two dates would not be shown alike.
+            return self.show("measured")
         if work and work.restoration and self.shown:
             if self._is_new("restored", work.restoration):
                 self._paint_restored(work.restoration)
@@ -117,27 +133,30 @@ class Comparison:
 
     def _arrange(self) -> None:
         work = self._work
-        layout = self.layout if self.shown else "measured"
-        if self.shown and self._flicker.isActive():
+        layout = self.layout if self.paired else "measured"
+        upper = "restored" if self.later is None else "later"
+        if self.paired and self._flicker.isActive():
             layout = "measured" if self._flipped else "restored"
         truth = self._place("truth", self.against_truth, layout != "restored")
         if work and layout == "curtain":
             self.curtain.hang(work.cube.size)
-        elif self.layout != "curtain" or not self.shown:
+        elif self.layout != "curtain" or not self.paired:
             self.curtain.take_down()
         self.curtain.setVisible(layout == "curtain")
         first = self.curtain.column if layout == "curtain" else 0
-        restored = self._place("restored", bool(work and work.restoration), layout != "measured", first)
+        later = self._place("later", upper == "later", layout != "measured", first)
+        restored = self._place("restored", bool(work and work.restoration), layout != "measured" and not later, first)
         if (measured := self._layers.get(self._pictures.role)) is not None:
             assign(measured, visible=not truth)
-        pair = [self._layers.get(role) for role in ("truth" if truth else self._pictures.role, "restored")]
+        pair = [self._layers.get(role) for role in ("truth" if truth else self._pictures.role, upper)]
         self._beside.show(pair if layout == "side by side" and None not in pair else [])
         scan = name_of(work.cube) if work else MEASURED
-        named = layout in ("curtain", "side by side") or self._flipped or (scan != MEASURED and not restored)
+        scan = f"Earlier: {scan.lower()}" if upper == "later" else scan
+        named = layout in ("curtain", "side by side") or self._flipped or (scan != MEASURED and not (restored or later))
         left = TRUTH if truth else scan if named else ""
         self.captions.show(
             "" if layout == "curtain" and self.curtain.under_caption else left,
-            RESTORED + (", out of date" if work and work.stale else "") if restored else "",
+            RESTORED + (", out of date" if work and work.stale else "") if restored else LATER * later,
         )
 
     def _place(self, role: str, wanted: bool, visible: bool, first_column: int = 0) -> bool:
@@ -178,6 +197,8 @@ class Comparison:
             return
         if layer is self._layers.get("restored") and layer.visible != self.shown:
             self.show("restored" if layer.visible else "measured")
+        elif layer is self._layers.get("later") and not layer.visible:
+            self.show("measured")
         elif layer is self._layers.get("truth") and not layer.visible and self.layout != "restored":
             self.show(self.layout)
 
@@ -188,4 +209,4 @@ class Comparison:
             self._leave_side_by_side()
 
     def _leave_side_by_side(self) -> None:
-        self.show("restored", against_truth=self.against_truth)
+        self.show("restored", against_truth=self.against_truth, later=self.later)

@@ -13,7 +13,7 @@ from ..jobs.gui_queue import GuiQueue
 from .workarounds import same_selection
 
 ROLE = "moldrestore"
-LOWEST = ("band", "colour", "truth", "restored", "unsearched", "mask", "unsure")
+LOWEST = ("band", "colour", "truth", "restored", "later", "unsearched", "mask", "unsure")
 """The roles that lie at the bottom, lowest first. All others lie above them, in the order of their making."""
 
 

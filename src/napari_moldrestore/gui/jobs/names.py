@@ -62,6 +62,9 @@ class Job(Enum):
     OUTLINING = "Outlining the spot"
     RETOUCHING = "Retouching"
     REVIEWING = "Looking over the result"
+    COMPARING_DATES = "Comparing the dates"
+    MEASURING_CLEANING = "Measuring the restoration"
+    EXPORTING_DATES = "Exporting the changes"
 
     # The window that compares methods
     GROWING_MOLD = "Growing mold"

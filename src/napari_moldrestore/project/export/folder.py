@@ -13,6 +13,7 @@ from ..storage.checksums import checksums, has_files
 from ..storage.documents import to_text
 from ..storage.saved import SUFFIX, new_archive, write_handwork
 from ..work import Work
+from .dates.cleaning import measured_cleaning
 from .dossier import gather, to_8_bit
 from .kinds import survey_for, with_kinds
 from .mask_origin import mask_origin
@@ -70,6 +71,8 @@ def export(work: Work, folder: Path | str, *, fit: Fit | None = None, progress: 
         context = Context(work.record, work.regions, origin, None if isinstance(verdict, str) else asdict(verdict))
         found = survey_for(work, result, fit, progress.part(0.1, 0.1))
         context = replace(with_kinds(context, found), mask_history=work.mask_history)
+        if work.later and work.later.cleaned:
+            context = replace(context, cleaning=measured_cleaning(result, work.later.cube, progress.part(0.1, 0.1)))
         restored = draft / f"restored{usual_suffix(result.before)}"
         recipe = save_restoration(result, restored, context=context, progress=progress.part(0.1, 0.45))
         with new_archive(draft / f"marks{SUFFIX}") as archive:

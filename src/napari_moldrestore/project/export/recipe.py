@@ -6,7 +6,7 @@ import platform
 import sys
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from importlib.metadata import PackageNotFoundError, version
 from pathlib import Path
 from typing import Any
@@ -28,12 +28,14 @@ from ...restoration.run import restore
 from ...settings import make_settings
 from ...spectra.regions import Region
 from ...survey.measuring import Kind
+from ..passes import PIXELS, Pass, passes_behind, starting_record
 from ..provenance import MaskHistory
-from ..record import Record, first_record
+from ..record import Record
 from ..storage.checksums import checksums, checksums_alongside
 from ..storage.documents import from_json, now, reading, to_image, to_json, to_text
 from ..storage.link import Link, findable, link_to
 from ..storage.privacy import without_folders
+from .dates.cleaning import Cleaning
 from .outputs import Outputs
 
 LABEL = "Virtual restoration: the pixels under the mask are predicted and not measured"
@@ -51,6 +53,8 @@ class Context:
     regions: tuple[Region, ...] = ()
     mask_origin_png: str | None = None
     self_check: dict[str, Any] | None = None
+    cleaning: Cleaning | None = None
+    earlier_passes: tuple[Pass, ...] = ()
     kinds: tuple[Kind, ...] = ()
     kinds_png: str | None = None
     """1 on the pixels that count towards the area of the first kind, and so on."""
@@ -195,15 +199,16 @@ def save_restoration(
     if result.draft:
         result, progress = in_full(result, progress.part(0, 0.6)), progress.part(0.6, 1)
     source = findable(result.before, out.header, progress.part(0, 0.2))
+    sha256 = pixels_sha256(result.after, result.mask)
     recipe = Recipe(
         created=now(),
         source=link_to(source, out.header.parent, checksums(source, progress.part(0.2, 0.3)), to_send=True),
         method=result.method,
         settings=asdict(result.settings),
         versions=versions(result.method),
-        restored_pixels_sha256=pixels_sha256(result.after, result.mask),
+        restored_pixels_sha256=sha256,
         notes=result.notes,
-        context=context or Context(first_record(result.before)),
+        context=_completed(context or Context(), result.before, sha256),
         mask_png=to_text(result.mask),
         unmatched_png=None if result.unmatched is None else to_text(result.unmatched),
         assumed=assumed_about(result.before),
@@ -217,18 +222,28 @@ def save_restoration(
     if result.uncertainty is not None:
         tiff = to_image(result.uncertainty.astype(np.float32, copy=False))
         small |= {path.resolve(): tiff for path in (out.uncertainty, out.uncertainty_copy) if path}
-    fields = {RESTORED: LABEL, "restoration method": result.method}
+    fields = {RESTORED: LABEL, "restoration method": result.method, PIXELS: recipe.restored_pixels_sha256}
     with together(*small) as drafts:  # They take their names only once the cube is whole.
         for draft, content in zip(drafts, small.values(), strict=True):
             draft.write_bytes(content)
         if result.after.photograph:
-            description = f"{LABEL}. Method: {result.method}."
+            description = f"{LABEL}. Method: {result.method}; {PIXELS}: {recipe.restored_pixels_sha256}."
             write_photograph(out.cube, result.after, description, progress=progress.part(0.3, 1))
         else:
             write_envi(out.cube, result.after, fields=fields, progress=progress.part(0.3, 1))
         if result.uncertainty is None:
             out.uncertainty.unlink(missing_ok=True)  # An earlier result's map would be taken for this one's.
     return recipe
+
+
+def _completed(context: Context, cube: Cube, sha256: str) -> Context:
+    """With what the scan's own files say, and the way back from a second pass."""
+    return replace(
+        context,
+        record=starting_record(cube) if context == Context() else context.record,
+        cleaning=context.cleaning and context.cleaning.filed_with(sha256),
+        earlier_passes=context.earlier_passes or passes_behind(cube),
+    )
 
 
 def in_full(result: Restoration, progress: Progress = SILENT) -> Restoration:

@@ -19,8 +19,11 @@ from ...restoration.registry import METHODS
 from ...restoration.result import Restoration
 from ...spectra.clearing import has_split
 from ...spectra.figure import draw_figure
+from ..later import open_later
+from ..passes import is_restoration
 from ..record import pixel_origin
 from ..storage.documents import reading, validated
+from .dates.cleaning import measured_cleaning
 from .dossier import Dossier, gather, to_8_bit
 from .mask_origin import RETOUCHED, counts, describe_retouches
 from .outputs import usual_suffix
@@ -33,7 +36,13 @@ PAPERS = ("autoencoder", "cnn3d")
 
 
 def report(
-    recipe: Path | str, out: Path | str, scan: Path | None = None, *, progress: Progress = SILENT, **record: Any
+    recipe: Path | str,
+    out: Path | str,
+    scan: Path | None = None,
+    *,
+    cleaned: Path | str | None = None,
+    progress: Progress = SILENT,
+    **record: Any,
 ) -> None:
     """Write the report on a recipe's restoration, as one web page that needs no other file.
 
@@ -45,6 +54,8 @@ def report(
         Ends in .html.
     scan : Path, optional
         Where the scan is now, if it has moved.
+    cleaned : path, optional
+        A capture made after a real cleaning, against which the restoration is measured.
     progress : Progress
         Follows the job, and can cancel it.
     **record
@@ -72,6 +83,11 @@ def report(
     with reading(opened.path, WHAT):
         check = context.self_check and validated(SelfCheck, context.self_check)
     result = restoration_of(opened, progress=progress.part(0.15, 0.35))
+    if cleaned:
+        cleaning = measured_cleaning(result, open_later(Path(cleaned), opened.cube), progress.part(0.35, 0.35))
+        if cleaning.fault:
+            raise MoldRestoreError(cleaning.fault)
+        context = replace(context, cleaning=cleaning)
     verdict = checked(result, check or None, progress.part(0.35, 0.6))
     dossier = gather(result, replace(opened.recipe, context=context), progress=progress.part(0.6, 1))
     write_report(out, dossier, verdict, opened.path.name)
@@ -129,6 +145,8 @@ def write_report(path: Path, dossier: Dossier, verdict: SelfCheck | str, recipe_
             draw_figure(dossier.spectra.curves, dossier.spectra.clearing, result.settings.split_nm)
         ),
         verdict=verdict,
+        cleaning=dossier.recipe.context.cleaning,
+        second_pass=is_restoration(result.before),
     )
     with atomic(path) as draft:
         draft.write_bytes(page)

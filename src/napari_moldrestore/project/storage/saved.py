@@ -26,11 +26,12 @@ from ...restoration.registry import DEFAULT_METHOD
 from ...settings import make_settings
 from ...spectra.regions import Region
 from ..album.standing import Standing
+from ..later import Later
 from ..parts import Pigments
 from ..provenance import Provenance
 from ..record import Record
 from ..work import Work
-from .checksums import Checksums, checksums_regardless
+from .checksums import Checksums, checksums_regardless, has_files
 from .documents import from_image, from_json, is_document, now, reading, to_image, to_json, validated
 from .link import Link, ScanMissing, find_scan, findable, link_to
 from .result import has_result, read_result, write_result
@@ -54,11 +55,18 @@ class Manifest:
     split_nm: Any = CommonSettings.split_nm
     regions: Any = ()
     pigment_names: Any = None
+    later: Any = None
     retouches: Any = ()
     provenance: Any = None
     standing: Any = None
     record: Any = field(default_factory=dict)
     """These are checked one by one as they are taken up, so that a bad one does not lock the handwork up."""
+
+
+@dataclass(frozen=True)
+class _LaterLink:
+    scan: Link
+    cleaned: bool = False
 
 
 def is_saved_work(path: Path) -> bool:
@@ -196,6 +204,7 @@ def write_handwork(archive: zipfile.ZipFile, work: Work, link: Link) -> None:
         split_nm=work.split_nm,
         regions=work.regions,
         pigment_names=work.pigments.names if work.pigments else None,
+        later=_later_link(work, Path(archive.filename or "").parent, link),
         retouches=work.retouches,
         record=work.record,
         provenance=work.provenance,
@@ -208,6 +217,14 @@ def write_handwork(archive: zipfile.ZipFile, work: Work, link: Link) -> None:
         archive.writestr("pigments.png", to_image(work.pigments.labels.astype(np.uint8)))
     if work.shapes is not None:
         archive.writestr("shapes.png", to_image(work.shapes.astype(np.uint8)))
+
+
+def _later_link(work: Work, folder: Path, own: Link) -> _LaterLink | None:
+    """It names folders only if the work's own link does. A capture that has no file is not kept."""
+    if work.later is None or not has_files(work.later.cube):
+        return None
+    to_send = own.absolute_path is None and bool(own.checksums.data_files)
+    return _LaterLink(link_to(work.later.cube, folder, Checksums(()), to_send=to_send), work.later.cleaned)
 
 
 def read_manifest(path: Path) -> Manifest:
@@ -273,6 +290,9 @@ def read_handwork(path: Path, manifest: Manifest, cube: Cube, warn: Callable[[st
             with or_without("region"):
                 regions.append(validated(Region, region))
     work.regions = tuple(regions)
+    with or_without("later capture"):
+        if later := validated(_LaterLink | None, manifest.later):  # type: ignore[arg-type]
+            work.later = Later(find_scan(later.scan, path)[0], later.cleaned)
     retouches: list[Retouch] = []
     with or_without("list of retouches"):
         for retouch in manifest.retouches:

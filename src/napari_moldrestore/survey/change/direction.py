@@ -39,10 +39,11 @@ class Tints:
 
 
 def tints_of(survey: DamageSurvey | None, overlay: Overlay) -> Tints:
-    count = len(survey.kinds) if survey else 0
-    directions, least, counted = np.zeros((count, 3)), np.ones(count), survey and survey.counted
+    if survey is None:
+        return Tints(np.zeros((0, 3)), np.ones(0))
+    count = len(survey.kinds)
+    directions, least, counted = np.zeros((count, 3)), np.ones(count), survey.counted
     for at in range(count):
-        assert survey is not None
         where = scattered(counted == at + 1, EXAMPLES)
         paint, damaged = (
             np.nan_to_num(cube.pixels(*where)) @ overlay.own_weights for cube in (survey.fit.after, survey.fit.before)
@@ -70,7 +71,9 @@ def strangeness(earlier: np.ndarray, later: np.ndarray, changed: np.ndarray, pai
     own = np.stack([earlier[changed], later[changed]])
     last_row, last_column = np.subtract(changed.shape, 1)
     distances = [
-        np.linalg.norm(own - colours[nearest[(rows + down).clip(0, last_row), (columns + to).clip(0, last_column)]], axis=2)
+        np.linalg.norm(
+            own - colours[nearest[(rows + down).clip(0, last_row), (columns + to).clip(0, last_column)]], axis=2
+        )
         for down, to in OFFSETS
     ]
     before, after = np.sort(distances, axis=0)[: len(OFFSETS) // 3].mean(axis=0)

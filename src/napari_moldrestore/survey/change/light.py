@@ -15,7 +15,7 @@ from numpy.polynomial.legendre import legvander
 
 DARKEST, FLARE = 0.002, 0.02
 DEGREES = (0, 1, 1, 1, 2, 2, 2, 4, 4, 4, 4)
-"""The field's degree in each round. It starts stiff, so that a large new stain is cast out before it can be followed."""
+"""The field's degree in each round. It starts stiff, so that a large new stain is cast out before it is followed."""
 FIELD_RIDGE, COLOUR_RIDGE = 2e-5, 1e-4
 """They hold the model to a plain gain in places and colours that it has not seen, such as those of new damage."""
 OUTLIER, LEAST_SPREAD = 3.5, 0.7

@@ -10,6 +10,8 @@ from ..fit import PLAIN
 
 SURE, LIKELY = 4.0, 2.2
 """A change is sure from so many times the median difference on such paint. Its rim needs only the second."""
+FAINTEST = 1.0
+"""The rim of a change ends at this CIEDE2000, however low the noise."""
 
 
 @dataclass(frozen=True, eq=False)

@@ -12,10 +12,12 @@ from ...alignment import Alignment, align, bent
 from ...cube import Cube, refuse_plain_array
 from ...detection.spots import grow
 from ...errors import MoldRestoreError, NoMatch
+from ...formats.envi.reading import RESTORED
 from ...progress import SILENT, Progress
 from ...tiling import Window, grown, scattered, serial_blas, tiles
+from ..fit import PLAIN
 from .light import Light, fit_light
-from .noise import SURE, Noise, causes_of, fit_noise
+from .noise import FAINTEST, LIKELY, SURE, Noise, beyond_a_shift, causes_of, fit_noise
 
 TILE, SAMPLE_SIDE, SAMPLE_WINDOWS, SAMPLE_PIXELS = 512, 64, 120, 40_000
 FEWEST_PIXELS = 500
@@ -39,6 +41,16 @@ class Pair(NamedTuple):
     """True where a channel of either is at its highest level."""
 
 
+class Differences(NamedTuple):
+    """A window's two dates in CIELAB, smoothed alike, and where they differ by more than their noise."""
+
+    earlier: np.ndarray
+    later: np.ndarray
+    ciede2000: np.ndarray
+    likely: np.ndarray
+    sure: np.ndarray
+
+
 @dataclass(frozen=True, eq=False)
 class Overlay:
     earlier: Cube
@@ -58,6 +70,12 @@ class Overlay:
         return int(3 * (abs(self.blur) + self.smoothing)) + 2
 
     @property
+    def later_is_predicted(self) -> bool:
+        return self.later.changes is not None or (
+            self.later.source is not None and RESTORED in self.later.source.header
+        )
+
+    @property
     def tiles(self) -> list[Window]:
         side = max(SAMPLE_SIDE, int(TILE / max(1, self.alignment.scale / 2)))
         return tiles(self.earlier.size, side, side)
@@ -72,7 +90,15 @@ class Overlay:
             # A burnt-out channel may have been any brighter, so it agrees with whatever is brighter on the other date.
             later -= _excess(later - earlier, burnt, self.own_weights)
             later += _excess(earlier - later, burnt_later, self.weights)
-        return Pair(earlier, later, known, burnt.any(axis=2) | burnt_later.any(axis=2))
+        return Pair(earlier, later, known, np.asarray(np.dstack([burnt, burnt_later]).any(axis=2)))
+
+    def differences(self, pair: Pair) -> Differences:
+        assert self.noise is not None
+        first = self.lab(pair.earlier, pair.known, smooth=True)
+        second = self.lab(pair.later, pair.known, later=True, smooth=True)
+        found, expected = colour.ciede2000(first, second) * pair.known, self.noise.expected(causes_of(first, second))
+        sure = (found >= np.maximum(PLAIN, SURE * expected)) & (beyond_a_shift(first, second) >= PLAIN / 2)
+        return Differences(first, second, found, found >= np.maximum(FAINTEST, LIKELY * expected), sure)
 
     def xyz(self, cube: Cube, window: Window) -> np.ndarray:
         """Of the earlier capture, or of a restoration of it."""
@@ -138,7 +164,7 @@ def lay_over(earlier: Cube, later: Cube, damaged: np.ndarray, progress: Progress
     colours = [gathered([_blurred(pair[at], pair.known, sigma) for pair in pairs]) for at, sigma in enumerate(sigmas)]
     light = fit_light(colours[0], colours[1], gathered([overlay.across(window) for window in windows]))
     relit = [light.relit(pair.later, overlay.across(window)) for pair, window in zip(pairs, windows, strict=True)]
-    tried = []
+    tried: list[tuple[float, Overlay]] = []
     for smoothing in progress.part(0.85, 1).over(SMOOTHINGS, "Measuring the noise"):
         overlay = replace(overlay, light=light, smoothing=smoothing)
         first = [overlay.lab(pair.earlier, pair.known, smooth=True) for pair in pairs]

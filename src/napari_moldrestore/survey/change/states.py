@@ -7,6 +7,7 @@ begin with, so a fault in its mask can misname a change, but never invent one.
 from dataclasses import dataclass
 from enum import IntEnum, IntFlag
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,17 +18,14 @@ from ...tiling import Window, grown, in_parallel
 from ..fit import PLAIN
 from ..measuring import DamageSurvey
 from .direction import OTHER, REACH, Tints, strangeness, tints_of
-from .noise import LIKELY, SURE, beyond_a_shift, causes_of
 from .overlay import Overlay
 
-FAINTEST = 1.0
-"""The rim of a change ends at this CIEDE2000, however low the noise."""
 AFTER_SMOOTHING = 0.9
 """A change must keep this share of its size when it is smoothed."""
 MOSTLY = 0.4
 """Damage is gone only if this share of it has left. From just plain to just not plain is no success."""
 FEWEST_SURE = 3
-"""A change needs so many pixels that are sure, and more where the captures had to be smoothed."""
+"""A change needs so many pixels that are sure, and more under a blur. Those on marked damage count this much each."""
 VOTE, FOR_KNOWN_KIND, RIM_WEIGHT = 40, 0.25, 0.2
 """A spot's pixels vote on whether damage came or went. A full vote is stored as the first, and a known tint adds the
 second. A pixel that has not plainly changed weighs the third."""
@@ -48,16 +46,23 @@ class State(IntEnum):
     NOT_COMPARED = 7
 
 
+class Key(NamedTuple):
+    title: str
+    colour: str
+    meaning: str
+
+
+COUNTED = tuple(State)[:-1]
 LEGEND = {
-    State.NEW: ("New", "#c51b7d", "A spot that touches no earlier damage"),
-    State.GROWN: ("Grown", "#ff8c00", "Newly damaged, around an earlier spot"),
-    State.DENSER: ("Denser", "#ffe94d", "Damaged on both dates, and now more so"),
-    State.UNCHANGED: ("Unchanged", "#303030", "Damaged alike on both dates"),
-    State.FAINTER: ("Fainter", "#9fdcff", "Less damaged, but still plain to see"),
-    State.GONE: ("Gone", "#1565e0", "Damaged then, and no longer plain to see"),
-    State.NOT_COMPARED: ("Not compared", "#ffffff", "Shown by only one of the captures"),
+    State.NEW: Key("New", "#c51b7d", "A spot that touches no earlier damage"),
+    State.GROWN: Key("Grown", "#ff8c00", "Newly damaged, around an earlier spot"),
+    State.DENSER: Key("Denser", "#ffe94d", "Damaged on both dates, and now more so"),
+    State.UNCHANGED: Key("Unchanged", "#303030", "Damaged alike on both dates"),
+    State.FAINTER: Key("Fainter", "#9fdcff", "Less damaged, but still plain to see"),
+    State.GONE: Key("Gone", "#1565e0", "Damaged then, and no longer plain to see"),
+    State.NOT_COMPARED: Key("Not compared", "#ffffff", "Shown by only one of the captures"),
 }
-"""Each state's title, colour and meaning. Warm is worse and blue is better, and lightness tells them apart too."""
+"""Warm is worse and blue is better, and lightness tells them apart too."""
 
 
 class _Is(IntFlag):
@@ -85,6 +90,20 @@ class Change:
         The later capture in sRGB, aligned and in the earlier one's light.
     areas : dict
         For each kind's name, the pixels in each of the states from 1 to 6.
+    new_pixels, gone_pixels : int
+        All that is new or grown, and all that is gone.
+    threshold : float
+        The CIEDE2000 from which a change counts on ordinary paint.
+
+    Examples
+    --------
+    >>> import napari_moldrestore as mr
+    >>> sample = mr.make_sample(size=128, bands=25)
+    >>> work = mr.Work(sample.clean)
+    >>> work.later = mr.Later(sample.clean)
+    >>> change = mr.compare_dates(work)
+    >>> change.new_pixels, change.gone_pixels, change.threshold
+    (0, 0, 3.0)
     """
 
     overlay: Overlay
@@ -97,6 +116,14 @@ class Change:
 
     def pixels(self, *states: State) -> int:
         return sum(by_state[state] for by_state in self.areas.values() for state in states)
+
+    @property
+    def new_pixels(self) -> int:
+        return self.pixels(State.NEW, State.GROWN)
+
+    @property
+    def gone_pixels(self) -> int:
+        return self.pixels(State.GONE)
 
     @property
     def threshold(self) -> float:
@@ -122,10 +149,11 @@ def find_change(overlay: Overlay, survey: DamageSurvey | None, progress: Progres
         return (flags & flag.value) != 0
 
     spots, areas = label_spots(has(_Is.DIFFERENT))
-    changed = (np.bincount(spots[has(_Is.SURE)], minlength=len(areas)) >= _smallest(overlay))[spots]
-    worse, kinds = np.zeros(size, bool), survey.labels.copy() if survey else np.zeros(size, np.uint8)
     before = survey.fit.plain if survey else np.zeros(size, bool)
-    going = np.count_nonzero(changed & before & (votes < 0)) / max(1, np.count_nonzero(before))
+    sure = np.bincount(spots[has(_Is.SURE)], np.where(before[has(_Is.SURE)], FEWEST_SURE, 1), len(areas))
+    changed = (sure >= _smallest(overlay))[spots]
+    worse, kinds = np.zeros(size, bool), survey.labels.copy() if survey else np.zeros(size, np.uint8)
+    going = np.mean((changed & (votes < 0))[before]) if before.any() else 0
     doubt = VOTE * np.interp(going, list(FOR_NEW), list(FOR_NEW.values()))
     plainly = changed & has(_Is.PLAINLY_DIFFERENT)
     for side in progress.part(0.85, 0.95).over((True, False), "Comparing the dates"):
@@ -133,7 +161,9 @@ def find_change(overlay: Overlay, survey: DamageSurvey | None, progress: Progres
         spot = label_spots(where)[0][where]
         cast = (votes[where] + doubt * ~before[where]) * np.where(plainly[where], 1, RIM_WEIGHT)
         worse[where] = came = (np.bincount(spot, cast) >= 0)[spot]
-        kinds[where] = np.where(before[where], kinds[where], _commonest(spot, np.where(came, *likes[where].T)))
+        kinds[where] = np.where(
+            before[where], kinds[where], _commonest(spot, np.where(came, likes[where, 0], likes[where, 1]))
+        )
 
     states = before * np.uint8(State.UNCHANGED)
     better = changed & ~worse
@@ -150,7 +180,7 @@ def find_change(overlay: Overlay, survey: DamageSurvey | None, progress: Progres
     names = dict(enumerate((kind.name for kind in (survey.kinds if survey else ())), 1)) | {OTHER: OTHER_KIND}
     by_kind: dict[str, dict[State, int]] = {}
     for place in np.flatnonzero(table.any(axis=1)):
-        line = by_kind.setdefault(names[place], dict.fromkeys(list(State)[:-1], 0))
+        line = by_kind.setdefault(names[place], dict.fromkeys(COUNTED, 0))
         for state in line:
             line[state] += int(table[place, state])
     return Change(overlay, states, picture, by_kind, int(np.count_nonzero(states == State.NOT_COMPARED)), unmarked)
@@ -168,14 +198,9 @@ def _smallest(overlay: Overlay) -> int:
 
 def _look(overlay: Overlay, survey: DamageSurvey | None, tints: Tints, tile: Window) -> tuple[np.ndarray, ...]:
     """A tile's flags, its votes for damage having come, its kinds if it came and if it went, and its later picture."""
-    assert overlay.noise is not None
     window, inner = grown(tile, overlay.margin + 2 * REACH, overlay.earlier.size)
-    earlier, later, known, _ = overlay.pair(window)
-    first, second = overlay.lab(earlier, known, smooth=True), overlay.lab(later, known, later=True, smooth=True)
-    difference = colour.ciede2000(first, second) * known
-    expected = overlay.noise.expected(causes_of(first, second))
-    different = difference >= np.maximum(FAINTEST, LIKELY * expected)
-    sure = (difference >= np.maximum(PLAIN, SURE * expected)) & (beyond_a_shift(first, second) >= PLAIN / 2)
+    earlier, later, known, _ = pair = overlay.pair(window)
+    first, second, difference, different, sure = overlay.differences(pair)
     flags = (
         known * _Is.KNOWN.value
         + different * _Is.DIFFERENT.value

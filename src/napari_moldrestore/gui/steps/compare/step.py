@@ -14,7 +14,8 @@ from ...canvas.comparison import Layout
 from ...jobs.names import Job
 from ...session import Session, StepName
 from ...step import Step
-from ...widgets.controls import Segments, Text, row, tip
+from ...widgets.controls import Segments, Text, column, row, tip
+from .dates import Dates
 from .evidence import EvidenceView
 from .maps import MapView
 from .retouching import Chosen, Retouching
@@ -68,9 +69,13 @@ class CompareStep(Step):
             "Compare methods…", "Run several methods on this scan, and set their errors side by side.", self._open_lab
         )
         self.next = self.onward(StepName.EXPORT, "export")
-        self.add(self.notice, *self.rows, row(self.flicker, self.lab), self.truth)
-        self.add(row(self.tour.button, self.next), self.tour.sentence, self.retouching.actions, self.retouching.history)
-        self.add(self.map.widget, self.evidence.widget)
+        self._restoration = column(
+            *(self.notice, *self.rows, row(self.flicker, self.lab), self.truth),
+            *(row(self.tour.button, self.next), self.tour.sentence, self.retouching.actions, self.retouching.history),
+            *(self.map.widget, self.evidence.widget),
+        )
+        self.dates = Dates(self, self._switch)
+        self.add(self._restoration, self.dates)
         self._lab: QWidget | None = None
         session.changed.restoration.connect(self._follow_result)
         session.comparison.changed.connect(self._follow_layout)
@@ -80,6 +85,7 @@ class CompareStep(Step):
         self.truth.setChecked(False)
         self.tour.follow()
         self.retouching.opened()
+        self.dates.opened()
 
     def activated(self) -> None:
         self._show()
@@ -119,16 +125,26 @@ class CompareStep(Step):
             if shown
             else "Choose how to compare."
         )
-        self.hint.setText(missing or how)
+        self.hint.setText(self.dates.hint if self.dates.on else missing or how)
+        self.dates.refresh()
 
     def clicked(self, row: int, column: int) -> None:
-        if not self.retouching.clicked((row, column)):
+        if not self.dates.on and not self.retouching.clicked((row, column)):
             self.tour.stray((row, column))
             self.refresh()
             self.evidence.inspect(row, column)
 
     def dragged(self, event: Any) -> Iterator[None] | None:
         return self.retouching.dragged(event) or self.session.comparison.curtain.dragged(event)
+
+    def _switch(self) -> None:
+        """Between the restoration and the two dates. What is hidden is disabled too, or its keys would still work."""
+        self._restoration.setVisible(not self.dates.on)
+        self._restoration.setEnabled(not self.dates.on)
+        if self.active:
+            self.deactivated()
+            self._show()
+            self.refresh()
 
     def _choose(self, mode: str) -> None:
         self.mode = mode
@@ -138,6 +154,8 @@ class CompareStep(Step):
         result, session = self.work.restoration, self.session
         self.map.clear()
         self.evidence.clear()
+        if self.dates.on:
+            return self.dates.show_dates()
         if result is None:
             return
         if self.mode == "Uncertainty" and result.uncertainty is None:
@@ -166,17 +184,17 @@ class CompareStep(Step):
         comparison = self.session.comparison
         if not comparison.shown:
             self.map.clear()
-        if self.active:
+        if self.active and not self.dates.on:
             self.truth.setChecked(comparison.against_truth)
             if comparison.layout != LAYOUTS.get(self.mode, "restored"):
                 self.mode = "Restored only"
 
     def _flicker(self, on: bool) -> None:
-        if self.work.restoration is None:
+        if (self.dates.change if self.dates.on else self.work.restoration) is None:
             return
-        if on and not self.session.comparison.shown:
+        if on and not self.session.comparison.paired:
             self._show()
-        for role in ("map", "unmatched", "evidence"):
+        for role in ("map", "unmatched", "evidence", "changes"):
             if (layer := self.session.layers.get(role)) is not None:
                 layer.visible = not on
         self.session.comparison.flicker(on)

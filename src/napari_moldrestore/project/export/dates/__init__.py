@@ -1,0 +1,1 @@
+"""The record of two dates, and the measure of a restoration against a real cleaning."""
