@@ -14,7 +14,7 @@ from .workarounds import assign
 
 MEASURED, RESTORED, TRUTH = "Measured", "Restored (a prediction)", "Clean truth (synthetic)"
 EARLIER = "An earlier restoration (a prediction)"
-LATER = "Later, aligned and relit"
+LATER, CHANGES = "Later, aligned and relit", "Changes between the dates"
 
 
 def name_of(scan: Cube) -> str:

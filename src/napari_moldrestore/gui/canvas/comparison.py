@@ -3,7 +3,7 @@
 A later capture of the object can take the restored picture's place.
 """
 
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from napari import Viewer
@@ -16,7 +16,7 @@ from ...project.work import Work
 from ...restoration.result import Restoration
 from ...tiling import touched
 from ..jobs.runner import Runner
-from .captions import LATER, MEASURED, RESTORED, TRUTH, Captions, name_of
+from .captions import MEASURED, RESTORED, TRUTH, Captions, name_of
 from .curtain import Curtain
 from .drawing import Painter, Picture
 from .layers import Layers
@@ -28,9 +28,16 @@ Layout = Literal["measured", "restored", "curtain", "side by side"]
 
 FLICKER_MS = 400
 """Slow enough to be safe for people who are sensitive to flashes."""
-NAMES = {"restored": RESTORED, "truth": TRUTH, "later": LATER}
+NAMES = {"restored": RESTORED, "truth": TRUTH, "later": "Later"}
 SHARED = ("contrast_limits", "gamma", "colormap")
 """What napari lets the user change about a picture. It is copied, so that before and after are always shown alike."""
+
+
+class StandIn(NamedTuple):
+    """A picture of a later date, which goes with true colour only."""
+
+    pixels: np.ndarray
+    caption: str
 
 
 class Comparison:
@@ -41,8 +48,7 @@ class Comparison:
         self._work: Work | None = None
         self.layout: Layout = "measured"
         self.against_truth = False
-        self.later: np.ndarray | None = None
-        """The picture of a later date, in true colour, while it stands in for the restored one."""
+        self.later: StandIn | None = None
         self.curtain = Curtain(viewer, canvas, self._arrange)
         self._painters = {role: Painter(role, jobs, self._arrange) for role in NAMES}
         self._asked: dict[str, tuple[Any, Any]] = {}
@@ -73,10 +79,10 @@ class Comparison:
         self.flicker(False)
         self.show("restored" if work and work.restoration else "measured")
 
-    def show(self, layout: Layout, *, against_truth: bool = False, later: np.ndarray | None = None) -> None:
+    def show(self, layout: Layout, *, against_truth: bool = False, later: StandIn | None = None) -> None:
         self.layout, self.against_truth, self.later = layout, against_truth, later
         work = self._work
-        self._painters["later"].picture = Picture(work.cube, TRUE_COLOUR, later) if work and later is not None else None
+        self._painters["later"].picture = Picture(work.cube, TRUE_COLOUR, later.pixels) if work and later else None
         self.update()
         self.changed.emit()
 
@@ -156,7 +162,11 @@ class Comparison:
         left = TRUTH if truth else scan if named else ""
         self.captions.show(
             "" if layout == "curtain" and self.curtain.under_caption else left,
-            RESTORED + (", out of date" if work and work.stale else "") if restored else LATER * later,
+            RESTORED + (", out of date" if work and work.stale else "")
+            if restored
+            else self.later.caption
+            if self.later and later
+            else "",
         )
 
     def _place(self, role: str, wanted: bool, visible: bool, first_column: int = 0) -> bool:

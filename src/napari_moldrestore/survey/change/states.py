@@ -232,7 +232,7 @@ def _look(overlay: Overlay, survey: DamageSurvey | None, tints: Tints, tile: Win
         vote += FOR_KNOWN_KIND * ((came != OTHER) * 1.0 - (went != OTHER))
         vote += (severity[different] >= PLAIN) * ((now_is - was) / (change + 1e-6)).clip(-1, 1)
         votes[different] = np.rint(VOTE * vote)
-    picture = colour.relative_xyz_to_picture(later[inner], overlay.earlier)
+    picture = colour.relative_xyz_to_picture(later[inner] * known[inner][..., None], overlay.earlier)
     return flags[inner], votes[inner], likes[inner], picture
 
 

@@ -26,7 +26,7 @@ def limits(change: Change, pixel_mm: float | None) -> str:
 def cautions(change: Change, pixel_mm: float | None) -> list[str]:
     found, share = [], change.not_compared / change.states.size
     if share >= 0.05:
-        found.append(f"{share:.0%} of the picture is not in both captures, and was not compared.")
+        found.append(f"{share:.0%} of the picture is not in both captures, and is white on the map.")
     if change.gone_unmarked:
         found.append(
             f"{area_text(change.gone_unmarked, pixel_mm)} of what is gone was never marked as damage. "

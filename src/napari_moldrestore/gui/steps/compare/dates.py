@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
+import numpy as np
 from qtpy.QtWidgets import QCheckBox
 
 from ....colour import TRUE_COLOUR
@@ -14,10 +15,10 @@ from ....project.export.dates.cleaning import Cleaning, measured_cleaning
 from ....project.later import Later, open_later
 from ....project.work import Work
 from ....survey.change import wording
-from ....survey.change.states import LEGEND, Change
+from ....survey.change.states import Change
 from ....survey.fit import Fit
-from ...canvas.comparison import Layout
-from ...canvas.layers import label_colours
+from ...canvas.captions import CHANGES, LATER
+from ...canvas.comparison import Layout, StandIn
 from ...jobs.names import Job
 from ...saving import usual_folder
 from ...step import Step
@@ -25,11 +26,11 @@ from ...widgets import dialogs
 from ...widgets.controls import Folded, Segments, Text, column, row, tip
 from .areas import Areas
 
-ROLE, MAP = "changes", "Changes"
+MAP, NO_MAP = "Changes", np.empty((0, 0, 3), np.uint8)
 MODES = {
     "Curtain": "Drag a line across the object: earlier on its left, later on its right.",
     "Side by side": "Both dates next to each other. They pan and zoom together.",
-    MAP: "A map of what is new, grown, unchanged and gone, on the later capture.",
+    MAP: "A map of what is new, grown, unchanged and gone. White is in only one of the captures.",
 }
 LAYOUTS: dict[str, Layout] = {"Curtain": "curtain", "Side by side": "side by side", MAP: "restored"}
 INVITATION = "Did the damage grow? Did the cleaning work? Open a later scan or photograph of this object."
@@ -41,6 +42,7 @@ class Dates(Folded):
         self._step, self._session = step, step.session
         self.mode = MAP
         self.change: Change | None = None
+        self._map = NO_MAP
         self._asked: tuple[object, ...] = ()
         self._cleaning: Cleaning | None = None
         self._measured: tuple[object, ...] = ()
@@ -134,9 +136,6 @@ class Dates(Folded):
             compare = partial(_compared, work.snapshot(), session.surveying.fit)
             session.jobs.run(Job.COMPARING_DATES, compare, self._take)
 
-    def clear(self) -> None:
-        self._session.layers.remove(ROLE)
-
     def _choose(self, *, folder: bool) -> None:
         work, fit = self._step.work, self._session.surveying.fit
         ask = dialogs.choose_folder if folder else dialogs.choose_file
@@ -144,32 +143,27 @@ class Dates(Folded):
             return
         still = work.snapshot()
 
-        def compare(progress: Progress) -> Change:
+        def compare(progress: Progress) -> tuple[Change, np.ndarray]:
             later = Later(open_later(path, still.cube, progress.part(0, 0.1)))
             vars(still)["later"] = later  # Assigning would be announced to the work's own listeners.
             return _compared(still, fit, progress.part(0.1, 1))
 
-        def accepted(change: Change) -> None:
-            self._asked, self.change = _subject(still), change
+        def accepted(found: tuple[Change, np.ndarray]) -> None:
+            self._asked, (self.change, self._map) = _subject(still), found
             work.later = still.later
 
         self._session.jobs.run(Job.COMPARING_DATES, compare, accepted)
 
-    def _take(self, change: Change) -> None:
-        self.change = change
+    def _take(self, found: tuple[Change, np.ndarray]) -> None:
+        self.change, self._map = found
         if self.on and self._step.active:
             self.show_dates()
 
     def _draw(self, change: Change) -> None:
         session = self._session
         session.pictures.show_view(TRUE_COLOUR)
-        session.comparison.show(LAYOUTS[self.mode], later=change.picture)
-        if self.mode != MAP:
-            self.clear()
-        elif (layer := session.layers.get(ROLE)) is None or layer.data is not change.states:
-            colours = label_colours({int(state): key.colour for state, key in LEGEND.items()})
-            layer = session.layers.show(ROLE, change.states, "labels", name=MAP, colormap=colours, opacity=0.9)
-            layer.editable = False
+        later = StandIn(self._map, CHANGES) if self.mode == MAP else StandIn(change.picture, LATER)
+        session.comparison.show(LAYOUTS[self.mode], later=later)
 
     def _measure(self) -> None:
         work, change, jobs = self._step.work, self.change, self._session.jobs
@@ -199,19 +193,17 @@ class Dates(Folded):
         self._session.jobs.cancel(Job.COMPARING_DATES, Job.MEASURING_CLEANING)
         self.change, self._cleaning, self._asked, self._measured = None, None, (), ()
         self.areas.forget()
-        self.clear()
+        self._map = NO_MAP
 
     def _follow(self, part: str) -> None:
         if self.on and self._step.active and part in ("later", "cube", "marking", "restoration"):
             self.show_dates()
 
     def _follow_layout(self) -> None:
-        """The view bar and the layer list can take the later capture off the canvas."""
+        """napari's own buttons can end the view side by side."""
         comparison = self._session.comparison
-        if comparison.later is None:
-            self.clear()
-        elif comparison.layout != LAYOUTS[self.mode]:
-            self.mode = MAP
+        if comparison.later and comparison.layout != LAYOUTS[self.mode]:
+            self._choose_mode("Curtain")
 
     def _export(self) -> None:
         work, session = self._step.work, self._session
@@ -230,8 +222,11 @@ class Dates(Folded):
         session.jobs.run(Job.EXPORTING_DATES, write, lambda folder: session.say(f"Exported to {folder}."), lasting=True)
 
 
-def _compared(work: Work, fit: Fit | None, progress: Progress) -> Change:
-    return compare_dates(work, fit=fit, progress=progress)
+def _compared(work: Work, fit: Fit | None, progress: Progress) -> tuple[Change, np.ndarray]:
+    from ....project.export.dates.change_map import change_map  # Slow to import.
+
+    change = compare_dates(work, fit=fit, progress=progress)
+    return change, change_map(change)
 
 
 def _subject(work: Work) -> tuple[object, ...]:

@@ -142,7 +142,9 @@ class CompareStep(Step):
         self._restoration.setVisible(not self.dates.on)
         self._restoration.setEnabled(not self.dates.on)
         if self.active:
+            mode = self.mode
             self.deactivated()
+            self.mode = mode
             self._show()
             self.refresh()
 
@@ -194,7 +196,7 @@ class CompareStep(Step):
             return
         if on and not self.session.comparison.paired:
             self._show()
-        for role in ("map", "unmatched", "evidence", "changes"):
+        for role in ("map", "unmatched", "evidence"):
             if (layer := self.session.layers.get(role)) is not None:
                 layer.visible = not on
         self.session.comparison.flicker(on)

@@ -5,9 +5,6 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
-import numpy as np
-from PIL import ImageColor
-
 from .... import colour
 from ....errors import MoldRestoreError
 from ....formats.images import write_image
@@ -22,12 +19,11 @@ from ...record import pixel_origin
 from ...storage.checksums import checksums
 from ...storage.documents import now
 from ...work import Work
-from ..dossier import grey_print, nature_of, rendering_of
+from ..dossier import nature_of, rendering_of
 from ..pages import REPORT, embedded, filled
 from ..recipe import assumed_about, versions
+from .change_map import PALETTE, change_map
 from .cleaning import Cleaning, measured_cleaning
-
-PALETTE = np.array([(0, 0, 0), *(ImageColor.getrgb(LEGEND[state].colour) for state in State)], np.uint8)
 
 
 def export_dates(
@@ -97,8 +93,6 @@ def export_dates(
         }
         text = json.dumps(figures, indent=2, ensure_ascii=False)
         (draft / "changes.json").write_bytes(f"{text}\n".encode(errors="backslashreplace"))
-        painted, marked = grey_print(earlier), change.states != 0
-        painted[marked] = PALETTE[change.states[marked]]
         page = filled(
             "dates/report.html",
             title=work.title,
@@ -117,7 +111,7 @@ def export_dates(
             counted=COUNTED,
             earlier=embedded(earlier),
             later=embedded(change.picture),
-            change_map=embedded(painted),
+            change_map=embedded(change_map(change)),
             cleaning=cleaning,
             versions=figures["versions"],
         )
