@@ -161,7 +161,7 @@ def test_a_second_pass_keeps_the_object_and_leads_back_to_the_original(tmp_path,
     assert mr.Work(cube).record == mr.Record(object="Plum", pixel_mm=0.35)
     mr.restore_to_file(cube, discs({(60, 80): 9}), tmp_path / f"two{suffix}", "telea")
     third = mr.restore_to_file(
-        mr.open_cube(tmp_path / f"two{suffix}"), first_mask, tmp_path / f"three{suffix}", "telea"
+        mr.open_cube(tmp_path / f"two{suffix}"), discs({(90, 115): 9}), tmp_path / f"three{suffix}", "telea"
     )
     earliest, _ = third.context.earlier_passes
     assert (earliest.checksums, earliest.mask_png) == (first.source.checksums, first.mask_png)

@@ -18,6 +18,7 @@ from .tags import Tags, tags_of
 
 LABELLED = "Virtual restoration"
 """Begins the description of a restored photograph."""
+LOSSY = "JPEG compression has blurred its colours. If there is a TIFF of this picture, prefer that."
 AS_SRGB = "so it was taken as sRGB"
 
 
@@ -35,7 +36,7 @@ def read_photograph(path: Path, treatment: Treatment = Treatment(), progress: Pr
         done = "was turned upright, as its orientation tag says" if treatment.upright else "was not turned upright"
         notes.append(f"The picture {done}.")
     if tags.is_lossy:
-        notes.append("JPEG compression has blurred its colours. If there is a TIFF of this picture, prefer that.")
+        notes.append(LOSSY)
     header = {RESTORED: tags.description} if tags.description.startswith(LABELLED) else {}
     if header:
         notes.append("This picture is itself a virtual restoration, and not a measurement.")

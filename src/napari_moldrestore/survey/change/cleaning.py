@@ -34,7 +34,7 @@ class AgainstCleaning:
     changed_outside: int
     """Pixels outside the mask that have plainly changed too."""
     noise: float
-    """The median on undamaged paint."""
+    """Of the earlier capture on undamaged paint, which no restoration can better."""
     blur_pixels: float
     """The sigma by which the restoration was softened to the later capture's focus."""
 
@@ -68,12 +68,10 @@ def against_cleaning(result: Restoration, overlay: Overlay, progress: Progress =
         in_parallel(partial(_sums, result, overlay), windows),
         strict=True,
     )
-    cleaned, errors, unrestored, wrong, masked, all_errors, outside = np.sum(
-        [sums for _, sums in summed], axis=0
-    ).tolist()
+    totals = np.sum([sums for _, sums in summed], axis=0).tolist()
+    cleaned, errors, unrestored, wrong, masked, all_errors, outside, sound, noise = totals
     if cleaned < max(FEWEST_CLEANED, LEAST_CLEANED_SHARE * masked):
         raise MoldRestoreError(f"{later.name} shows no cleaning: hardly anything under the mask has changed.")
-    assert overlay.noise is not None
     return AgainstCleaning(
         ciede2000=errors / cleaned,
         unrestored=unrestored / cleaned,
@@ -82,7 +80,7 @@ def against_cleaning(result: Restoration, overlay: Overlay, progress: Progress =
         whole_mask=all_errors / masked,
         mask_pixels=int(masked),
         changed_outside=int(outside),
-        noise=overlay.noise.usual,
+        noise=noise / max(sound, 1),
         blur_pixels=max(0.0, overlay.blur),
     )
 
@@ -90,14 +88,10 @@ def against_cleaning(result: Restoration, overlay: Overlay, progress: Progress =
 def _sums(result: Restoration, overlay: Overlay, tile: Window) -> list[float]:
     window, inner = grown(tile, overlay.margin + 3, overlay.earlier.size)
     pair = overlay.pair(window)
-    changed, mask = overlay.differences(pair).sure[inner], (result.mask[window] & pair.known)[inner]
-    outside = int(np.count_nonzero(changed & ~mask))
-    if not mask.any():
-        return [0, 0, 0, 0, 0, 0, outside]
-    truth, cleaned = overlay.lab(pair.later, pair.known, later=True)[inner][mask], changed[mask]
-    errors, unrestored = (
-        colour.ciede2000(overlay.lab(xyz, pair.known)[inner][mask], truth)
-        for xyz in (overlay.xyz(result.after, window), pair.earlier)
-    )
-    where_cleaned = [cleaned, errors[cleaned], unrestored[cleaned], errors[cleaned] >= WRONG]
-    return [*(float(values.sum()) for values in where_cleaned), len(errors), float(errors.sum()), outside]
+    changed, known = overlay.differences(pair).sure[inner], pair.known[inner]
+    mask, truth = result.mask[tile] & known, overlay.lab(pair.later, pair.known, later=True)[inner]
+    unrestored = colour.ciede2000(overlay.lab(pair.earlier, pair.known)[inner], truth)
+    errors = colour.ciede2000(overlay.lab(overlay.xyz(result.after, window), pair.known)[inner][mask], truth[mask])
+    cleaned, sound = changed[mask], known & ~mask & ~changed
+    where_cleaned = cleaned, errors[cleaned], unrestored[mask & changed], errors[cleaned] >= WRONG
+    return [float(values.sum()) for values in (*where_cleaned, mask, errors, changed & ~mask, sound, unrestored[sound])]

@@ -16,8 +16,10 @@ from numpy.polynomial.legendre import legvander
 DARKEST, FLARE = 0.002, 0.02
 DEGREES = (0, 1, 1, 1, 2, 2, 2, 4, 4, 4, 4)
 """The field's degree in each round. It starts stiff, so that a large new stain is cast out before it is followed."""
-FIELD_RIDGE, COLOUR_RIDGE = 2e-5, 1e-4
+FIELD_RIDGE, COLOUR_RIDGE = 2e-5, 2e-4
 """They hold the model to a plain gain in places and colours that it has not seen, such as those of new damage."""
+NOISE_RIDGE = 0.02
+"""More of that for each squared unit of residual, so that noise is not fitted as a loss of saturation."""
 OUTLIER, LEAST_SPREAD = 3.5, 0.7
 """A pixel has no weight beyond so many median residuals. That median is taken to be at least this, in CIELAB."""
 _TO_LAB = np.array([[0, 500, 0], [116, -500, 200], [0, 0, -200]]) / 3
@@ -48,12 +50,13 @@ def fit_light(earlier: np.ndarray, later: np.ndarray, places: np.ndarray) -> Lig
     terms, wanted = _terms(u, places, span).astype(float), _log(earlier) - u
     visibility = np.cbrt(earlier[:, 1].clip(DARKEST))  # As in CIELAB, an equal ratio shows less in the dark.
     degrees = np.concatenate([_POWERS.sum(axis=1), np.ones(terms.shape[1] - len(_POWERS))])
-    ridge = np.where(np.arange(len(degrees)) < len(_POWERS), FIELD_RIDGE * (degrees > 1) * degrees**2, COLOUR_RIDGE)
+    is_colour, field_ridge = np.arange(len(degrees)) >= len(_POWERS), FIELD_RIDGE * (degrees > 1) * degrees**2
     coefficients = np.zeros((len(degrees), 3))
     coefficients[0] = np.median(wanted, axis=0)
     for degree in DEGREES:
         misses = np.linalg.norm((wanted - terms @ coefficients) @ _TO_LAB, axis=1) * visibility
         weights = (1 - (misses / (OUTLIER * max(np.median(misses), LEAST_SPREAD))) ** 2).clip(0) ** 2 * visibility**2
+        ridge = field_ridge + is_colour * (COLOUR_RIDGE + NOISE_RIDGE * min(1, np.median(misses)) ** 2)
         used = degrees <= degree
         weighted = terms[:, used].T * (weights / weights.sum())
         normal = weighted @ terms[:, used] + np.diag(ridge[used] + 1e-9)

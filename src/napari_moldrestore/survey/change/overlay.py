@@ -23,8 +23,11 @@ TILE, SAMPLE_SIDE, SAMPLE_WINDOWS, SAMPLE_PIXELS = 512, 64, 120, 40_000
 FEWEST_PIXELS = 500
 BLURS = (0, 0.4, 0.5, 0.6, 0.7, 0.85, 1, 1.2, 1.5, 1.8, 2.2, 2.7, 3.3, 4)
 """The Gaussian sigmas that are tried on either capture, in pixels of the coarser one."""
-SMOOTHINGS = (0, 0.6, 1, 1.5, 2.2)
-"""Both are then smoothed by the first of these under which a plain change stands clear of the noise."""
+SMOOTHINGS = (0.65, 1, 1.5, 2.2)
+"""Both are then smoothed by the first of these under which a plain change stands clear of the noise. It is never
+none, since detail as fine as a pixel does not survive resampling."""
+LIGHT_SIGMA = 3.0
+"""The light is fitted under this blur. Noise would flatten the fitted curves, and make all damage look fainter."""
 CLIPPED = 0.99
 MOST_NOISE = 3.0
 """With a median difference above this on undamaged paint, the two captures cannot be compared."""
@@ -160,8 +163,11 @@ def lay_over(earlier: Cube, later: Cube, damaged: np.ndarray, progress: Progress
     progress.update(0.65, "Matching the focus")
     overlay = replace(overlay, blur=_blur(pairs, clean, max(1, 0.5 / overlay.alignment.scale)))
     progress.update(0.75, "Matching the light")
-    sigmas = (np.hypot(1, max(0, sign * overlay.blur)) for sign in (1, -1))  # Noise would flatten the fitted curves.
-    colours = [gathered([_blurred(pair[at], pair.known, sigma) for pair in pairs]) for at, sigma in enumerate(sigmas)]
+    sigmas = (np.hypot(LIGHT_SIGMA, max(0, sign * overlay.blur)) for sign in (1, -1))
+    colours = [
+        gathered([_blurred(pair[at], where, sigma) for pair, where in zip(pairs, clean, strict=True)])
+        for at, sigma in enumerate(sigmas)
+    ]
     light = fit_light(colours[0], colours[1], gathered([overlay.across(window) for window in windows]))
     relit = [light.relit(pair.later, overlay.across(window)) for pair, window in zip(pairs, windows, strict=True)]
     tried: list[tuple[float, Overlay]] = []

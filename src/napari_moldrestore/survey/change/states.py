@@ -213,10 +213,10 @@ def _look(overlay: Overlay, survey: DamageSurvey | None, tints: Tints, tile: Win
         then, now = overlay.lab(earlier, known)[different], overlay.lab(later, known, later=True)[different]
         paint = overlay.lab(overlay.xyz(survey.fit.after, window), known)[different] if survey else then
         change, was, now_is = colour.ciede2000(then, now), colour.ciede2000(paint, then), colour.ciede2000(paint, now)
-        if overlay.smoothing or overlay.blur:  # A blur widens a spot, and noise roughens it. Neither may add to it.
-            sharp = colour.relative_xyz_to_lab(earlier[different], overlay.earlier)
-            least = np.minimum.reduce([change, colour.ciede2000(sharp, now), difference[different] / AFTER_SMOOTHING])
-            now_is, change = np.minimum(now_is, was + least), least
+        # A blur widens a spot, and noise roughens it. Neither may add to it.
+        sharp = colour.relative_xyz_to_lab(earlier[different], overlay.earlier)
+        least = np.minimum.reduce([change, colour.ciede2000(sharp, now), difference[different] / AFTER_SMOOTHING])
+        now_is, change = np.minimum(now_is, was + least), least
         # Only what is left in the direction of the damage counts: the rest is the error of the predicted paint.
         damage = then - paint
         share = np.sum((now - paint) * damage, axis=1) / (np.sum(damage**2, axis=1) + 1e-6)

@@ -1,5 +1,6 @@
 """A change in plain sentences, the same in the dock, the command and the report."""
 
+from ...formats.photographs.reading import LOSSY
 from ..measuring import area_text
 from .states import Change, State
 
@@ -32,6 +33,8 @@ def cautions(change: Change, pixel_mm: float | None) -> list[str]:
             f"{area_text(change.gone_unmarked, pixel_mm)} of what is gone was never marked as damage. "
             "Check that it was not part of the object."
         )
+    if any(LOSSY in cube.notes for cube in (change.overlay.earlier, change.overlay.later)):
+        found.append("JPEG smears colour, so small changes on bright edges may be false.")
     if change.overlay.later_is_predicted:
         found.append("The later capture is a virtual restoration, so this is no change of the object.")
     return found
