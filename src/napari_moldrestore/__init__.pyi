@@ -40,4 +40,3 @@ from .sample import make_sample as make_sample
 from .spectra.matching import rank_references as rank_references
 from .spectra.regions import Region as Region
 from .spectra.survey import survey as survey
-from .survey.change.states import Change as Change

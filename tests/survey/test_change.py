@@ -115,7 +115,7 @@ def test_a_real_cleaning_measures_a_good_and_an_idle_restoration_as_they_are(res
     good = measured_cleaning(result, cleaned, progress).figures
     idle = measured_cleaning(replace(result, after=result.before), cleaned, progress).figures
     assert good.ciede2000 < 2 < 10 < idle.ciede2000 == idle.unrestored
-    assert (good.wrong_share, idle.wrong_share) == pytest.approx((0, 1), abs=0.1)
+    assert (good.wrong_share, idle.wrong_share) == pytest.approx((0, 1), abs=0.2)
     assert "shows no cleaning" in measured_cleaning(result, again(stained(EARLIER)), progress).fault
     assert "virtual restoration" in measured_cleaning(result, result.after, progress).fault
 

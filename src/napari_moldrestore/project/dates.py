@@ -26,6 +26,7 @@ def compare_dates(work: Work, *, fit: Fit | None = None, progress: Progress = SI
     Returns
     -------
     Change
+        Its `new_pixels` and `gone_pixels`, the map of `states`, the `areas` by kind, and the `threshold` in CIEDE2000.
 
     Examples
     --------

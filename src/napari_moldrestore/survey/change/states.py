@@ -94,16 +94,6 @@ class Change:
         All that is new or grown, and all that is gone.
     threshold : float
         The CIEDE2000 from which a change counts on ordinary paint.
-
-    Examples
-    --------
-    >>> import napari_moldrestore as mr
-    >>> sample = mr.make_sample(size=128, bands=25)
-    >>> work = mr.Work(sample.clean)
-    >>> work.later = mr.Later(sample.clean)
-    >>> change = mr.compare_dates(work)
-    >>> change.new_pixels, change.gone_pixels, change.threshold
-    (0, 0, 3.0)
     """
 
     overlay: Overlay
