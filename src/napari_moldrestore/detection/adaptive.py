@@ -10,7 +10,7 @@ from ..progress import Progress
 from ..tiling import Window, grown
 from . import shapes
 from .evidence import SURE, weigh_evidence
-from .features import Features
+from .features import ON_LINE, Features
 from .forest import share_of_votes
 from .labels import CLEAN, MOLD
 from .lesson import Lesson
@@ -25,6 +25,8 @@ SPECK_ODDS = (2 * SURE, SURE)
 """What is overwhelming: as a rule, and where the user dabbed drifts of specks."""
 LIKE_DAMAGE = -5.0
 """A line with higher log odds than this could pass for damage, so a spot on it is not believed."""
+FAINT = 80
+"""A rim goes on where its odds lie above this percentile of clean paint's."""
 IN_A_STAIN = 0.75
 """The least belief in what a large stain encloses."""
 
@@ -59,9 +61,10 @@ class AdaptiveForest:
         odds = self._evidence.log_odds(logs)
         self._hopeless = min(-2 * SURE, np.percentile(odds[: len(examples.dabbed)], 2) - SURE)
         """Most pixels have lower odds than this, and than nearly every dab. The forest is spared those."""
+        self._faint = max(-SURE / 2, np.percentile(odds[~moldy], FAINT))
         self._forest = RandomForestClassifier(16, min_samples_leaf=8, max_features=6, max_samples=2500, random_state=0)
         self._forest.fit(_described(logs, odds), moldy, weights)
-        self._in_drifts = examples.lesson.in_drifts
+        self._crisp, self._in_drifts = examples.lesson.crisp, examples.lesson.in_drifts
         stain = examples.stain.reshape(features.lattice.shape)
         self._stain = grow(stain, -2)
         self._sought = grow(stain, 6) | (not examples.only_stains)
@@ -83,11 +86,12 @@ class AdaptiveForest:
         belief = np.maximum(belief, shapes.blurred(votes * (odds > SPECK_ODDS[self._in_drifts]), SPECK_SMOOTHING))
         dabbed, stroked = scribbles == MOLD, scribbles == CLEAN
         belief[dabbed], belief[stroked] = 1, 0
-        lines = features.lines[around] / np.float32(255)
-        cores = shapes.cores(belief, lines * grow(odds > LIKE_DAMAGE, 2), features.drawn[around], dabbed)
+        lines = features.lines[around] * np.float32(0 if self._crisp else 1 / 255)
+        faint = (shapes.blurred(odds.clip(-2 * SURE, SURE), 1.0) > self._faint) & (lines < ON_LINE) & (not self._crisp)
+        cores = shapes.cores(belief, lines * grow(odds > LIKE_DAMAGE, 2), dabbed)
         cores *= features.lattice.within(self._sought, around) | dabbed
         belief = np.maximum(
-            shapes.spread(cores, belief, lines), IN_A_STAIN * features.lattice.within(self._stain, around)
+            shapes.spread(cores, belief, lines, faint), IN_A_STAIN * features.lattice.within(self._stain, around)
         )
         if self._in_drifts:
             belief = np.maximum(belief, shapes.haze(cores))

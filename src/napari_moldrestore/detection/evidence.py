@@ -106,8 +106,12 @@ class _Learner:
         away = distance_to(self.is_dab)[lattice.rows, lattice.columns]
         self.around_dabs = away < np.quantile(away, NEAREST)
         self.on_line = on_line = features.lines[lattice.rows, lattice.columns] > 255 * ON_LINE
-        drawn = features.drawn[lattice.rows, lattice.columns] & (away > AWAY)
         evidence, like_dabs = self._from_marks_alone()
+        beside_dabs = lattice.grow(marked, 2)
+        crisp = (
+            outlined(*lattice.images(like_dabs, beside_dabs, on_line))[1] if self.dabs.size else self.teachers[0].crisp
+        )
+        drawn = on_line & (away > AWAY) & (not crisp)
         own: list[Film] = []
         core, found = np.zeros_like(marked), marked
         for paints in progress.over(PAINTS, "Learning the damage"):
@@ -131,15 +135,15 @@ class _Learner:
             )
             core = (odds > SURE / 2) & ~drawn
             found = marked | ((odds > 0.5) & lattice.grow(core, 6))
-            images = [image.reshape(lattice.shape) for image in (found, lattice.grow(marked, 2), on_line)]
-            stain, painted = stains(*images[:2]).ravel(), outlined(*images).ravel()
+            images = lattice.images(found, beside_dabs, on_line)
+            stain, painted = stains(*images[:2]).ravel(), outlined(*images)[0].ravel() & (not crisp)
             found, like_dabs = found & ~painted | stain, like_dabs & ~painted | stain
             core &= ~painted
         unmarked = features.sample[self._some(found, 1000)], features.sample[self._some(~lattice.grow(found, 2), 2000)]
         made_up = self.rng.permutation(made_up)[:500]
-        only_stains = bool(marked.any() and lattice.grow(stain, AWAY)[marked].mean() > 0.9)
+        only_stains = bool(marked.any() and lattice.grow(stain, AWAY)[marked].mean() > 0.75)
         in_drifts = not only_stains and self._in_drifts(evidence)
-        lesson = Lesson(features.nm, own, usual, in_drifts, *self.own, unmarked[1])
+        lesson = Lesson(features.nm, own, usual, crisp, in_drifts, *self.own, unmarked[1])
         return evidence, Examples(self.dabbed, self.stroked, *unmarked, made_up, stain, only_stains, lesson)
 
     def _in_drifts(self, evidence: Evidence) -> bool:

@@ -11,7 +11,7 @@ from ..model.working_copy import working_copy
 from ..progress import SILENT, Progress
 from ..tiling import Window, grown, in_parallel, tiles
 from .lattice import Lattice
-from .shapes import line_share, long_lines
+from .shapes import line_share
 
 FAINT_LINE, LINE_REACH = 0.05, 12
 """In log reflectance; and how many pixels a line's measure looks around."""
@@ -35,8 +35,6 @@ class Features:
             raise MoldRestoreError(f"{cube.name} has too few whole spectra to find damage in. Paint the mask by hand.")
         self.lines = self._find_lines()
         """uint8, from 0 to 255: how far the picture around each pixel is thin lines and edges, and not spots."""
-        self.drawn = long_lines(self.lines > 255 * ON_LINE)
-        """The drawing and the writing."""
         self._measure_noise()
         self.terms = self.terms_of(self.sample)
         self.common = self.mixture_of(rng.permutation(self.sample[self.usable])[:COMMON_SAMPLE], COMMON_PAINTS, rng)

@@ -20,6 +20,10 @@ class Lattice:
         self.rows, self.columns = (at.ravel() for at in np.meshgrid(*self.lines, indexing="ij"))
         self._gaps = [np.abs(lines[:, None] - lines).astype(np.float32) for lines in self.lines]
 
+    def images(self, *values: np.ndarray) -> list[np.ndarray]:
+        """These flat images as (rows, columns) ones, in which the gaps between runs are closed up."""
+        return [flat.reshape(self.shape) for flat in values]
+
     def blur(self, values: np.ndarray, sigma: float) -> np.ndarray:
         down, across = (np.exp(-0.5 * (gaps / sigma) ** 2) * (gaps < 4 * sigma) for gaps in self._gaps)
         blurred = down @ values.reshape(self.shape).astype(np.float32) @ across

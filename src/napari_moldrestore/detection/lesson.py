@@ -19,8 +19,9 @@ class Lesson:
     """Empty if the leaf had only Clean strokes."""
     mottle: float
     """How mottled the dabbed damage is, at the least."""
+    crisp: bool
     in_drifts: bool
-    """Whether it is drifts of specks."""
+    """Whether its spots have crisp edges, which must then not be taken for lines, and whether it is drifts of specks."""
     dabbed: np.ndarray
     stroked: np.ndarray
     paint: np.ndarray

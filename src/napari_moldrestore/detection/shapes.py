@@ -15,16 +15,15 @@ POOL, WIDE_POOL = 2.0, 3.5
 """In pixels: how far around a pixel its own shape is judged, and the lines that it may be part of."""
 FAINTEST_SHAPE, LINE_SHAPED = 0.2, 0.5
 """A belief is itself a line if this share of its shapes, of at least that height, are lines."""
-OFF_LINES, AMONG_LINES, COMPANY = 0.24, 0.4, 14
+OFF_LINES, AMONG_LINES, COMPANY = 0.2, 0.4, 14
 """The share of lines around it up to which a spot is believed alone, or within that many pixels of one that is."""
-WIDER_THAN_WRITING, WIDER_THAN_A_DOT = 13, 5
-"""A spot is believed, however crisp its edge, if it is this wide; or that wide, and off the drawing."""
-LONG = 24
-"""The lines of the drawing run on for more pixels than this. The edge of a small spot does not."""
+WIDER_THAN_WRITING = 13
 CORE = 0.8
 """A spot is as certain as its core, where this belief counts as even odds."""
 RIM, ACROSS_LINES, PLAIN_LINE = 4, 4, 0.7
 """A core vouches for this many pixels up to a plain line, and then for as many more over anything."""
+FAINT_RIM = 2
+"""A soft spot may fade out over this many pixels more."""
 SPECK, SPECK_BELIEF, DRIFT_REACH, DRIFT = 40, 0.4, 9.0, 1.5
 """Where that many specks, of up to this area and of this belief, lie within reach, the haze between them counts too."""
 STAIN_SHARE, BAY = 0.05, 0.7
@@ -43,15 +42,10 @@ def line_share(image: np.ndarray, scales: tuple[int, ...], faintest: float) -> n
     return straight / (straight + round_ + faintest**2)
 
 
-def long_lines(on_line: np.ndarray) -> np.ndarray:
-    _, numbers, boxes, _ = cv2.connectedComponentsWithStats(on_line.view(np.uint8))
-    return on_line & (boxes[:, [cv2.CC_STAT_WIDTH, cv2.CC_STAT_HEIGHT]].max(axis=1) > LONG).take(numbers)
-
-
-def cores(belief: np.ndarray, lines: np.ndarray, drawn: np.ndarray, dabbed: np.ndarray) -> np.ndarray:
+def cores(belief: np.ndarray, lines: np.ndarray, dabbed: np.ndarray) -> np.ndarray:
     """The belief in pixels that may start a spot, which lines, lettering and folds may not."""
     lines = blurred(lines, WIDE_POOL)
-    wide = np.maximum(opened(belief, WIDER_THAN_WRITING), opened(belief * ~drawn, WIDER_THAN_A_DOT))
+    wide = opened(belief, WIDER_THAN_WRITING)
     spotlike = line_share(belief, (1, 2, 4), FAINTEST_SHAPE) < LINE_SHAPED
     alone = np.maximum(belief * (spotlike & (lines < OFF_LINES) | dabbed), wide)
     company = cv2.dilate(alone, np.ones((2 * COMPANY + 1,) * 2, np.uint8))
@@ -59,12 +53,15 @@ def cores(belief: np.ndarray, lines: np.ndarray, drawn: np.ndarray, dabbed: np.n
     return np.interp(believed, (0, CORE, 1), (0, 0.5, 1)).astype(np.float32)
 
 
-def spread(cores: np.ndarray, belief: np.ndarray, lines: np.ndarray) -> np.ndarray:
+def spread(cores: np.ndarray, belief: np.ndarray, lines: np.ndarray, faint: np.ndarray) -> np.ndarray:
     """The cores with their rims, by hysteresis."""
     for room in [belief * (lines < PLAIN_LINE)] * RIM + [belief] * ACROSS_LINES:
         cores = np.maximum(cores, np.minimum(grey_grown(cores), room))
     # A colony's outermost pixel is too faint to tell, but would be left as a halo.
-    return grey_grown(cores)
+    cores = grey_grown(cores)
+    for _ in range(FAINT_RIM):
+        cores = np.maximum(cores, grey_grown(cores) * faint)
+    return cores
 
 
 def specks(found: np.ndarray) -> np.ndarray:
@@ -86,20 +83,20 @@ def stains(found: np.ndarray, marked: np.ndarray) -> np.ndarray:
     if not large.any():
         return large
     reach = BAY * np.sqrt(np.count_nonzero(large))
+    large |= np.isin(numbers, numbers[marked & found & (distance_to(large) < reach / 3)])  # Writing may cut it up.
     closed = distance_to(distance_to(large) > reach) > reach
     hull = cv2.fillConvexPoly(np.zeros(large.shape, np.uint8), cv2.convexHull(cv2.findNonZero(large.view(np.uint8))), 1)
     return large | (closed & (hull > 0))
 
 
-def outlined(found: np.ndarray, marked: np.ndarray, on_line: np.ndarray) -> np.ndarray:
-    """The wide, unmarked spots that end at a crisp edge nearly all around, as paint does and the dabbed do not."""
+def outlined(found: np.ndarray, marked: np.ndarray, on_line: np.ndarray) -> tuple[np.ndarray, bool]:
+    """The wide, unmarked spots that end at a crisp edge nearly all around, as paint does; and whether the marked do."""
     numbers, areas = label_spots(grow(grow(found, -2), 2))
     edge = found & ~grow(found, -1)
     crisp, whole = (np.bincount(numbers[edge], values[edge], len(areas)) for values in (grow(on_line, 1), edge))
-    painted = (crisp > OUTLINED * whole) & (areas > SMALLEST_SHAPE)
-    dabbed = np.setdiff1d(numbers[marked], 0)
+    painted, dabbed = (crisp > OUTLINED * whole) & (areas > SMALLEST_SHAPE), np.setdiff1d(numbers[marked], 0)
     painted[[0, *dabbed]] = False
-    return painted[numbers] & (crisp[dabbed].sum() <= OUTLINED * whole[dabbed].sum())
+    return painted[numbers], bool(crisp[dabbed].sum() > OUTLINED * whole[dabbed].sum())
 
 
 def distance_to(where: np.ndarray) -> np.ndarray:
