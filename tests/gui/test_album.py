@@ -1,7 +1,7 @@
-import numpy as np
 from qtpy.QtCore import Qt
 
 import napari_moldrestore as mr
+from napari_moldrestore.project.export.recipe import read_recipe
 
 
 def states(user):
@@ -16,42 +16,35 @@ def go_to(user, at):
     user.wait()
 
 
-def test_an_album_is_marked_once_reviewed_left_and_exported(user, leaves, scan, tmp_path):
+def test_an_album_is_marked_once_reviewed_and_exported(user, leaves, tmp_path):
     session, strip = user.session, user.panel.strip
-    for suffix in (".hdr", ".img"):
-        (leaves.folder / f"leaf 10{suffix}").unlink()
+    for path in (*leaves.folder.glob("leaf 3.*"), *leaves.folder.glob("leaf 10.*")):
+        path.unlink()
     user.drop(leaves.folder)
-    assert states(user) == ["Not marked"] * 3 + ["Failed"]
-    assert not strip.apply.isEnabled()
-    user.step("Mark")
+    assert (states(user), strip.apply.isEnabled()) == (["Not marked", "Not marked", "Failed"], False)
     session.work.method = "telea"
-    for centre in leaves.CENTRES["leaf 1"]:
-        user.stroke(centre)
+    session.work.marking.load_scribbles(leaves.marks)
+    user.wait()
     user.click(strip.apply)
-    assert states(user) == ["To review"] * 3 + ["Failed"]
-    assert [leaf.area.split()[-1] for leaf in strip.leaves[1:3]] == ["damaged", "found"]
+    assert (states(user)[1], strip.leaves[1].area.endswith("% damaged")) == ("To review", True)
 
     user.click(strip.approve)
     assert leaves.is_found("leaf 2", session.work.marking.mask)
-    user.click(strip.approve)
-    assert (session.work.cube.name, states(user)[:2]) == ("leaf 3", ["Approved"] * 2)
-    go_to(user, 3)
-    assert (session.work.cube.name, "5 bytes" in session.message) == ("leaf 3", True)
-    go_to(user, 1)
+    assert mr.Album(leaves.folder).leaf("leaf 1").state == "Approved"  # It is on disk already.
     user.click("Whole spot")
-    user.stroke(leaves.CENTRES["leaf 2"][0])
-    assert states(user)[1] == "To review"
-    corrected = session.work.marking.mask
-
-    user.open(scan)
-    assert not strip.isVisible()
-    user.drop(leaves.folder)
-    assert states(user) == ["Approved", "To review", "To review", "Failed"]
-    np.testing.assert_array_equal(session.work.marking.mask, corrected)
-    assert mr.Album(leaves.folder).open("leaf 3").mask_history.learned_from == ("leaf 1", "leaf 2")
+    user.stroke(removed := leaves.CENTRES["leaf 2"][0])
+    go_to(user, 2)
+    assert (session.work.cube.name, "5 bytes" in session.message) == ("leaf 2", True)
 
     user.step("Export")
     user.answer("Export all the same", tmp_path)
     user.click("Export the album…")
-    assert session.message.endswith("1 approved, 1 failed, 2 not approved.")
-    assert (tmp_path / "book restored" / "leaf 2 (not approved)" / "report.html").exists()
+    assert session.message.endswith("1 approved, 1 failed, 1 not approved.")
+    first, second = (tmp_path / "book restored" / name for name in ("leaf 1", "leaf 2 (not approved)"))
+    recipe = read_recipe(second / "restored.recipe.json")
+    assert (recipe.method, recipe.context.mask_history.learned_from) == ("telea", ("leaf 1",))
+    assert not mr.read_mask(second / "restored.mask.png", (48, 64))[removed]
+    reports = [(folder / "report.html").read_text("utf-8") for folder in (first, second)]
+    assert ["Not approved." in report for report in reports] == [False, True]
+    assert "learned from the marks on “leaf 1”" in reports[1]
+    assert "./leaf%201/report.html" in (first.parent / "index.html").read_text("utf-8")

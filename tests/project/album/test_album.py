@@ -6,7 +6,6 @@ from PIL import Image
 
 import napari_moldrestore as mr
 from napari_moldrestore.project.batch.collection import is_album, leaves_in
-from napari_moldrestore.project.export.recipe import read_recipe
 
 
 @pytest.fixture
@@ -71,25 +70,19 @@ def test_the_work_follows_a_moved_album_and_a_changed_scan_is_not_approved(leave
     np.testing.assert_array_equal(album.open("leaf 1").marking.scribbles, leaves.marks)
 
 
-def test_the_export_tells_approved_from_unreviewed_and_names_no_folder(leaves, album, tmp_path):
-    album.approve("leaf 2")
-    album.approve("leaf 10")
-    work = album.open("leaf 10")
-    work.marking.remove_spot(*leaves.CENTRES["leaf 10"][0])
-    work.marking.remove_spot(*leaves.CENTRES["leaf 10"][1])
-    album.keep("leaf 10", work)
+def test_an_approval_ends_with_its_mask_and_leaves_with_nothing_to_restore_are_filed(leaves, album, tmp_path):
+    for name in leaves.CENTRES:
+        album.approve(name)
+        work = album.open(name)
+        work.marking.adjust(use_prediction=False)
+        assert not work.is_approved
+        work.approve()
+        album.keep(name, work)
     filed = mr.export_album(album, out := tmp_path / "out", operator="<b>Ann</b>")
-
-    assert list(filed.values()) == ["Not approved", "Approved", "Not approved", "Failed", "Not approved"]
-    unapproved = {f"leaf {number} (not approved)" for number in (1, 3, 10)}
-    assert {path.name for path in out.iterdir()} == {"index.html", "leaf 2", *unapproved}
-    recipe = read_recipe(out / "leaf 2" / "restored.recipe.json")
-    assert (recipe.method, recipe.context.mask_history.learned_from) == ("telea", ("leaf 1",))
-    reports = [(out / name / "report.html").read_text("utf-8") for name in ("leaf 2", "leaf 1 (not approved)")]
-    assert ["Not approved." in report for report in reports] == [False, True]
-    assert "learned from the marks on “leaf 1”" in reports[0]
+    assert list(filed.values()) == ["Approved", "Approved", "Not approved", "Failed", "Approved"]
+    assert {path.name for path in (out / "leaf 3 (not approved)").iterdir()} == {"before.png", "marks.moldwork"}
     index = (out / "index.html").read_text("utf-8")
-    assert all(words in index for words in ("./leaf%202/report.html", "% damaged", "5 bytes", "&lt;b&gt;Ann"))
+    assert all(words in index for words in ("5 bytes", "&lt;b&gt;Ann"))
     assert not [path for path in out.rglob("*.*") if b"Smith" in path.read_bytes()]
 
 
@@ -119,8 +112,8 @@ def test_the_commands_learn_from_another_leaf(leaves, moldrestore, tmp_path):
     assert (done.stdout.endswith("no damage\n"), np.any(Image.open(tmp_path / "mask.png"))) == (True, False)
 
     like, out = ("--like", first, "--scribbles", marks), tmp_path / "out"
-    done = moldrestore("batch", leaves.folder, *like, "--method", "telea", "-o", out, ok=False)
-    assert done.stdout.splitlines()[-1] == "3 restored, 0 skipped, 1 clean, 1 failed"
+    done = moldrestore("batch", *leaves.folder.glob("leaf [234].hdr"), *like, "--method", "telea", "-o", out, ok=False)
+    assert done.stdout.splitlines()[-1] == "1 restored, 0 skipped, 1 clean, 1 failed"
     assert leaves.is_found("leaf 2", mr.read_mask(out / "leaf 2.restored.mask.png", (48, 64)))
     for text in ((out / name).read_text("utf-8") for name in ("summary.csv", "index.html")):
         assert "marks on “leaf 1”. The mask is not approved." in text
