@@ -16,7 +16,7 @@ OFFSETS = [(0, 0)] + [
     for radius in (3, 7, REACH)
     for angle in np.arange(6) * np.pi / 3 + radius
 ]
-EXAMPLES, NARROWEST_DEGREES, WIDEST_DEGREES = 2000, 12, 40
+EXAMPLES, NARROWEST_DEGREES, WIDEST_DEGREES = 2000, 20, 50
 """A kind's tint is learned from so many pixels. A change within an angle between these two can be of that kind."""
 OTHER = 255
 
@@ -51,7 +51,7 @@ def tints_of(survey: DamageSurvey | None, overlay: Overlay) -> Tints:
         if len(tints := _tint(paint, damaged)):
             directions[at] = (middle := np.median(tints, axis=0)) / (np.linalg.norm(middle) + 1e-9)
             spread = np.degrees(np.arccos(np.quantile(tints @ directions[at], 0.25).clip(-1, 1)))
-            least[at] = np.cos(np.radians(np.clip(2 * spread, NARROWEST_DEGREES, WIDEST_DEGREES)))
+            least[at] = np.cos(np.radians(np.clip(3 * spread, NARROWEST_DEGREES, WIDEST_DEGREES)))
     return Tints(directions, least)
 
 

@@ -123,7 +123,7 @@ class Overlay:
     def _warped(self, window: Window) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The later XYZ, where it is known, and its burnt-out channels."""
         places, size, scale = self.alignment.places(window), np.array(self.later.size), self.alignment.scale
-        inside = ((places >= 1) & (places <= size - 2)).all(axis=2)
+        inside = ((places >= 0.5) & (places <= size - 1.5)).all(axis=2)
         if not inside.any():
             return np.zeros((*inside.shape, 3), np.float32), inside, np.zeros((*inside.shape, 1), bool)
         reach = 5 + 2 * int(scale)

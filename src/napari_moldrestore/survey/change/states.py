@@ -54,10 +54,10 @@ class Key(NamedTuple):
 
 COUNTED = tuple(State)[:-1]
 LEGEND = {
-    State.NEW: Key("New", "#c51b7d", "A spot that touches no earlier damage"),
-    State.GROWN: Key("Grown", "#ff8c00", "Newly damaged, around an earlier spot"),
-    State.DENSER: Key("Denser", "#ffe94d", "Damaged on both dates, and now more so"),
-    State.UNCHANGED: Key("Unchanged", "#303030", "Damaged alike on both dates"),
+    State.NEW: Key("New", "#d63600", "A spot that touches no earlier damage"),
+    State.GROWN: Key("Grown", "#ffa030", "Newly damaged, around an earlier spot"),
+    State.DENSER: Key("Denser", "#fff680", "Damaged on both dates, and now more so"),
+    State.UNCHANGED: Key("Unchanged", "#202020", "Damaged alike on both dates"),
     State.FAINTER: Key("Fainter", "#9fdcff", "Less damaged, but still plain to see"),
     State.GONE: Key("Gone", "#1565e0", "Damaged then, and no longer plain to see"),
     State.NOT_COMPARED: Key("Not compared", "#ffffff", "Shown by only one of the captures"),

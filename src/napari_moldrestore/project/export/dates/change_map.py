@@ -6,7 +6,7 @@ from PIL import ImageColor
 from ....survey.change.states import LEGEND, Change, State
 from ..dossier import grey_print
 
-PALETTE = np.array([(0, 0, 0), *(ImageColor.getrgb(LEGEND[state].colour) for state in State)], np.uint8)
+PALETTE = np.array([(180, 180, 180), *(ImageColor.getrgb(LEGEND[state].colour) for state in State)], np.uint8)
 
 
 def change_map(change: Change) -> np.ndarray:
