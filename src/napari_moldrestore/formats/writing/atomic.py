@@ -2,16 +2,20 @@
 
 import glob
 import os
+import platform
 import re
 import secrets
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from itertools import count
 from pathlib import Path
 
 from ...errors import MoldRestoreError
 from ..paths import resolved
+
+CLAIM = ".moldrestore-writing"
+"""A file in an unfinished folder: its process, then what `_whereabouts` gives."""
 
 
 @contextmanager
@@ -62,8 +66,11 @@ def new_folder(folder: Path) -> Iterator[Path]:
     draft = folder.with_name(f"{folder.name} (unfinished {secrets.token_hex(3)})")
     try:
         refuse_occupied(folder)
+        _clear_abandoned(folder)
         draft.mkdir(parents=True)
+        (draft / CLAIM).write_bytes(b"%d\n%s" % (os.getpid(), _whereabouts(draft)))
         yield draft
+        (draft / CLAIM).unlink(missing_ok=True)
         if folder.exists():
             folder.rmdir()
         draft.rename(folder)
@@ -72,6 +79,26 @@ def new_folder(folder: Path) -> Iterator[Path]:
         raise MoldRestoreError(f"{folder} could not be written: {fault}. Choose another place.") from error
     finally:
         shutil.rmtree(draft, ignore_errors=True)
+
+
+def _clear_abandoned(folder: Path) -> None:
+    """Remove the drafts of this folder whose process was killed. Only the machine that ran it can tell that it was."""
+    for draft in folder.parent.glob(f"{glob.escape(folder.name)} (unfinished *)"):
+        with suppress(OSError, ValueError):
+            process, whereabouts = (draft / CLAIM).read_bytes().split(b"\n", 1)
+            if whereabouts == _whereabouts(draft) and _has_ended(int(process)):
+                shutil.rmtree(draft)
+
+
+def _whereabouts(draft: Path) -> bytes:
+    """The name is part of it, so that a draft which someone has copied or renamed is theirs."""
+    return os.fsencode(f"{platform.node()}\n{draft.name}")
+
+
+def _has_ended(process: int) -> bool:
+    from psutil import pid_exists
+
+    return not pid_exists(process)
 
 
 def refuse_unwritable(*paths: Path) -> None:
@@ -91,9 +118,7 @@ def recover(*paths: Path) -> None:
         if (match := re.fullmatch(r"(\d{1,9}[0-9a-f]{4})\.(partial|earlier).*", leftover.name[len(path.stem) + 2 :]))
     }
     for tag in tags:
-        from psutil import pid_exists
-
-        if not pid_exists(int(tag[:-4])):
+        if _has_ended(int(tag[:-4])):
             _settle(paths, tag)
 
 
