@@ -10,11 +10,14 @@ from html.parser import HTMLParser
 import numpy as np
 import pytest
 import tifffile
+from matplotlib.text import Text
 from PIL import Image, ImageCms
 
 from napari_moldrestore import colour
+from napari_moldrestore.cube import Cube
 from napari_moldrestore.detection.labels import ADDED
 from napari_moldrestore.errors import Cancelled, MoldRestoreError
+from napari_moldrestore.formats.envi.writing import write_envi
 from napari_moldrestore.formats.opening import open_cube
 from napari_moldrestore.progress import Progress
 from napari_moldrestore.project.export.dossier import gather
@@ -23,6 +26,7 @@ from napari_moldrestore.project.export.plate import draw_plate
 from napari_moldrestore.project.export.recipe import Context, save_restoration
 from napari_moldrestore.project.export.replay import replay
 from napari_moldrestore.project.export.report import report
+from napari_moldrestore.project.record import Record
 from napari_moldrestore.project.storage.checksums import checksums
 from napari_moldrestore.project.storage.saved import load_work, save_work
 from napari_moldrestore.restoration.run import follow_mask, restore
@@ -156,3 +160,19 @@ def test_the_plate_has_a_true_scale_bar_when_the_pixel_size_is_known(work, tmp_p
         if len(font_families()) > 1:
             warnings.filterwarnings("error", "Glyph")
         plate.draw_without_rendering()
+
+
+@pytest.mark.parametrize("size", [(12, 1200), (1200, 12)])
+def test_the_scale_bar_of_a_long_thin_scan_covers_neither_it_nor_a_caption(size, tmp_path):
+    values = np.random.default_rng(0).uniform(0.4, 0.6, (*size, 6)).astype(np.float32)
+    cube = open_cube(write_envi(tmp_path / "scroll.hdr", Cube.from_array(values, np.linspace(400, 900, 6))))
+    result = restore(cube, np.eye(*size, dtype=bool), "telea")
+    context = Context(Record(object="A long title " * 8, pixel_mm=0.25))
+    plate = draw_plate(gather(result, save_restoration(result, tmp_path / "a", context=context)))
+    plate.draw_without_rendering()
+    (bar,) = plate.axes[0].artists
+    captions = [text for text in plate.findobj(Text) if text.get_text().startswith(("a  ", "b  ", "A long"))]
+    assert len(captions) == 3
+    box = bar.get_window_extent().padded(-0.1)
+    assert not [other for other in (*captions, *plate.axes) if box.overlaps(other.get_window_extent())]
+    assert all(plate.bbox.contains(*corner) for corner in box.corners())

@@ -21,6 +21,8 @@ DPI = 400
 WIDTH_IN = 180 / 25.4
 """A journal's full page width."""
 TALLEST_IN = 7.0
+ROOM_FOR_BAR_IN = 0.75
+"""A picture that is narrower or lower than this has its scale bar outside it."""
 
 
 def write_plate(folder: Path, dossier: Dossier) -> None:
@@ -46,7 +48,7 @@ def draw_plate(dossier: Dossier) -> Figure:
     for index, (title, picture) in enumerate(panels.items(), 1):
         _show(figure.add_subplot(down, across, index), picture, title, round(max(width, height) * DPI))
     if record.pixel_mm:
-        _scale_bar(figure.axes[0], record.pixel_mm, columns)
+        _scale_bar(figure.axes[0], record.pixel_mm, (rows, columns), height / rows)
     if kinds:
         names = [f"{one_line(kind.name, 44 // across + 12)}{' (not removed)' * (not kind.removed)}" for kind in kinds]
         patches, font = [Patch(color=kind.colour) for kind in kinds], {"family": font_families(), "size": 7}
@@ -107,10 +109,23 @@ def _show(axes: Axes, picture: np.ndarray, title: str, longest: int) -> None:
     axes.set_axis_off()
 
 
-def _scale_bar(axes: Axes, pixel_mm: float, columns: int) -> None:
-    mm = round_length(pixel_mm * columns / 4)
+def _scale_bar(axes: Axes, pixel_mm: float, size: tuple[int, int], pixel_in: float) -> None:
+    height, width = (pixels * pixel_in for pixels in size)
+    mm = round_length(pixel_mm * max(width, ROOM_FOR_BAR_IN) / pixel_in / 4)
+    if height < ROOM_FOR_BAR_IN:
+        corner, anchor, margin = "lower right", (1, 1), 0.0  # Above it, at the other end from its caption.
+    else:
+        corner, anchor, margin = "lower left", (1 if width < ROOM_FOR_BAR_IN else 0, 0), 0.5
     bar = AnchoredSizeBar(
-        axes.transData, mm / pixel_mm, f"{mm:g} mm", "lower left", pad=0.35, borderpad=0.5, fontproperties={"size": 7}
+        axes.transData,
+        mm / pixel_mm,
+        f"{mm:g} mm",
+        corner,
+        pad=0.35,
+        borderpad=margin,
+        fontproperties={"size": 7},
+        bbox_to_anchor=anchor,
+        bbox_transform=axes.transAxes,
     )
     bar.size_bar.get_children()[0].set(linewidth=2, joinstyle="bevel")
     bar.patch.set(linewidth=0, alpha=0.9)
