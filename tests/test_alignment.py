@@ -3,8 +3,8 @@ import pytest
 from scipy import ndimage
 from skimage import transform
 
-from napari_moldrestore.alignment import Alignment, NoMatch, align, align_nearby
-from napari_moldrestore.errors import MoldRestoreError
+from napari_moldrestore.alignment import Alignment, align, align_nearby
+from napari_moldrestore.errors import MoldRestoreError, NoMatch
 
 SIZE = (180, 220)
 CORNERS = np.array([[25, 25], [25, 195], [155, 25], [155, 195]], float)
