@@ -10,8 +10,9 @@ from scipy import ndimage
 
 from napari_moldrestore import Cube, MoldRestoreError, Progress, restore
 from napari_moldrestore.errors import Cancelled
-from napari_moldrestore.restoration import autoencoder, criminisi, inverse_mnf, inverse_pca, run
+from napari_moldrestore.restoration import autoencoder, criminisi, inverse_mnf, inverse_pca
 from napari_moldrestore.restoration.components import bridged
+from napari_moldrestore.restoration.method import Filler
 from napari_moldrestore.restoration.neural import task
 
 NETWORKS = {"autoencoder": {"steps": 150}, "cnn3d": {"steps": 150}, "unet": {"steps": 250}}
@@ -72,7 +73,7 @@ def test_baselines_need_no_infrared_and_do_not_depend_on_tiles(method, monkeypat
     cube = Cube.from_array(moldy[..., :5], nm[:5])
     whole = restore(cube, mask, method).after.read()
     assert rmse(whole, clean[..., :5]) < rmse(moldy, clean) * 0.7
-    monkeypatch.setattr(run, "TILE", 25)
+    monkeypatch.setattr(Filler, "tile", 25)
     assert np.abs(restore(cube, mask, method).after.read() - whole).max() < 2e-3
 
 
@@ -88,7 +89,10 @@ def test_baselines_give_numbers_or_a_message_on_tiny_odd_scans(method, seed):
     try:
         after = restore(Cube.from_array(values, 400 + 100 * np.arange(shape[2])), mask, method).after.read()
     except MoldRestoreError as error:
-        assert "no data" in str(error) or "varies too little" in str(error)
+        one_band = shape[2] == 1 and method.startswith("inverse")
+        assert any(
+            words in str(error) for words in (["several bands"] if one_band else ["no data", "varies too little"])
+        )
     else:
         assert np.array_equal(np.isfinite(after), np.isfinite(values))
 
@@ -123,7 +127,7 @@ def test_telea_equals_opencv_on_each_band():
 
 @pytest.mark.filterwarnings("error")
 def test_telea_fills_a_tile_that_has_no_clean_pixel_near_it():
-    paint = np.full((6, 3 * run.TILE, 2), [0.3, 0.6], "f4")
+    paint = np.full((6, 3 * Filler.tile, 2), [0.3, 0.6], "f4")
     mask = np.ones(paint.shape[:2], bool)
     mask[:, :10] = mask[:, -10:] = False
     after = restore(Cube.from_array(paint * ~mask[..., None], [500, 600]), mask, "telea").after.read()

@@ -141,6 +141,9 @@ def test_missing_wavelengths_are_asked_for_until_they_fit(user, tmp_path):
     type_in(user, step.prompt.entry, "400-700")
     assert not step.prompt.isVisible()
     assert user.session.work.cube.wavelengths.tolist() == [400, 500, 600, 700]
+    assert "near-infrared" not in step.warning.text()  # The default method needs none.
+    user.session.work.method = "autoencoder"
+    user.wait()
     assert "near-infrared" in step.warning.text()
     assert "Telea" in step.warning.text().partition("can work")[2]
 
@@ -330,11 +333,12 @@ def test_a_detail_without_marks_keeps_the_whole_scan_s_mask_and_leaves_one_autos
     user.click("Work on a detail")
     user.stroke((20, 34), (30, 50), (46, 62))
     marking, inherited = user.session.work.marking, found[20:47, 34:63]
-    marking.scribble((12, 14), MOLD)
-    user.wait()
-    assert inherited.any() and np.array_equal(marking.mask, inherited)
     marking.scribble(np.s_[1, :], CLEAN)
     user.wait()
+    assert inherited.any() and np.array_equal(marking.mask, inherited)
+    marking.scribble((12, 14), MOLD)
+    user.wait()
+    assert not np.array_equal(marking.prediction, marking.inherited)
     for _ in range(2):
         marking.undo()
     user.wait()
