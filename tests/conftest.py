@@ -1,3 +1,4 @@
+import os
 import shutil
 import subprocess
 import sys
@@ -6,6 +7,11 @@ from types import MappingProxyType
 
 import numpy as np
 import pytest
+
+
+def pytest_configure():
+    """Workers and commands inherit this. On cores that are all busy, the threads of BLAS only wait for each other."""
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 
 @pytest.hookimpl(tryfirst=True)
@@ -93,8 +99,27 @@ def leaves(tmp_path):
 
 
 @pytest.fixture
-def moldrestore():
-    """Run the installed command, and by default require that it succeeds."""
+def moldrestore(monkeypatch, capsys):
+    """Run the command in this process, and by default require that it succeeds."""
+    from napari_moldrestore.cli import main
+
+    def run(*arguments, ok=True):
+        monkeypatch.setattr(sys, "argv", ["moldrestore", *map(str, arguments)])
+        capsys.readouterr()
+        with pytest.raises(SystemExit) as ended:
+            main()
+        code, (printed, complaint) = ended.value.code, capsys.readouterr()
+        if isinstance(code, str):
+            code, complaint = 1, f"{complaint}{code}\n"
+        assert (not code) == ok, complaint
+        return subprocess.CompletedProcess(arguments, code or 0, printed, complaint)
+
+    return run
+
+
+@pytest.fixture
+def installed_moldrestore():
+    """The same with the installed program, in a process of its own."""
 
     def run(*arguments, ok=True):
         program = shutil.which("moldrestore", path=Path(sys.executable).parent)

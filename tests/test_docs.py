@@ -41,11 +41,11 @@ def test_the_python_examples_run(page, folder):
     exec(compile(examples(page, "python"), page, "exec"), {})
 
 
-def test_every_command_has_an_example_that_runs(moldrestore, folder):
+def test_every_command_has_an_example_that_runs(installed_moldrestore, folder):
     lines = [shlex.split(line, comments=True) for line in examples("docs/commands.md", "sh").splitlines() if line]
     assert {words[1] for words in lines} == COMMANDS.keys() - {"open", "launcher"}
     for _, *arguments in lines:
-        moldrestore(*arguments)
+        installed_moldrestore(*arguments)
         assert "-o" not in arguments or (folder / arguments[arguments.index("-o") + 1]).exists()
     assert (folder / "again.img").read_bytes() == (folder / "out.img").read_bytes()
 

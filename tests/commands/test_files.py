@@ -37,7 +37,7 @@ def test_convert_bakes_in_no_guess(moldrestore, scan, tmp_path):
     np.testing.assert_allclose(stored(tmp_path / "b.hdr"), COUNTS[1:4, 2:5, ::-1] / 4000, rtol=1e-6)
 
 
-def test_a_failure_is_one_line_and_leaves_nothing(moldrestore, scan, tmp_path):
+def test_a_failure_is_one_line_and_leaves_nothing(installed_moldrestore, scan, tmp_path):
     before = set(tmp_path.iterdir())
     for arguments, cause in (
         (("convert", scan, "-o", scan), "source scan"),
@@ -47,16 +47,16 @@ def test_a_failure_is_one_line_and_leaves_nothing(moldrestore, scan, tmp_path):
         (("detect", scan, "--scribbles", "a.png", "-o", "b.png", "--set", "progress=1"), "no setting 'progress'"),
         (("restroe",), "neither a file nor a command"),
     ):
-        (message,) = moldrestore(*arguments, ok=False).stderr.splitlines()
+        (message,) = installed_moldrestore(*arguments, ok=False).stderr.splitlines()
         assert cause in message
     assert set(tmp_path.iterdir()) == before
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="Other systems always have a screen.")
-def test_the_window_without_a_screen_is_a_message(moldrestore, monkeypatch):
+def test_the_window_without_a_screen_is_a_message(installed_moldrestore, monkeypatch):
     for name in ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"):
         monkeypatch.delenv(name, raising=False)
-    assert "no screen" in moldrestore(ok=False).stderr
+    assert "no screen" in installed_moldrestore(ok=False).stderr
 
 
 def test_a_real_limit_on_file_size_harms_no_earlier_output(moldrestore, scan, tmp_path):

@@ -25,8 +25,8 @@ def command_in(home):
     return shlex.split(entry["Desktop Entry"]["Exec"])
 
 
-def test_the_menus_entry_starts_this_program(moldrestore, home):
-    assert "MoldRestore.desktop" in moldrestore("launcher").stdout
+def test_the_menus_entry_starts_this_program(installed_moldrestore, home):
+    assert "MoldRestore.desktop" in installed_moldrestore("launcher").stdout
     started = subprocess.run([*command_in(home), "--version"], cwd=home, capture_output=True, text=True, check=True)
     assert started.stdout.strip() == version("napari-moldrestore")
 

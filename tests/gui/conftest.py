@@ -1,8 +1,10 @@
 """A real viewer with the dock open, and a user to work it."""
 
+import gc
 import os
 import subprocess
 import sys
+from functools import partial
 
 import numpy as np
 import pytest
@@ -16,6 +18,9 @@ from napari_moldrestore.gui.app import open_dock
 from napari_moldrestore.gui.canvas.layers import role_of
 from napari_moldrestore.gui.widgets import dialogs
 from napari_moldrestore.restoration.run import restore
+
+PATIENCE_MS = 300_000
+"""Only what hangs waits this long, however busy the machine is."""
 
 
 class User:
@@ -61,7 +66,7 @@ class User:
 
     def wait(self):
         QApplication.processEvents()
-        self.qtbot.waitUntil(lambda: self.session.jobs.idle, timeout=300_000)
+        self.qtbot.waitUntil(lambda: self.session.jobs.idle)
 
     def drop(self, *paths):
         data = QMimeData()
@@ -103,6 +108,12 @@ class User:
             self.qtbot.wait(25)  # napari drops moves that come faster than frames.
 
 
+@pytest.fixture
+def qtbot(qtbot):
+    qtbot.waitUntil = partial(qtbot.waitUntil, timeout=PATIENCE_MS)
+    return qtbot
+
+
 @pytest.fixture(scope="session")
 def viewer(qapp):
     """One window for all tests, since making one takes a second. Each test gets a new session in it."""
@@ -119,6 +130,8 @@ def viewer(qapp):
 @pytest.fixture
 def user(viewer, qtbot, monkeypatch, tmp_path):
     monkeypatch.setattr(surveying, "SETTLED_MS", 10**8)  # A test that wants kinds says so, and none depends on timing.
+    gc.collect()
+    gc.freeze()  # napari collects garbage for each layer that is removed, and would walk all that is loaded.
     user = User(viewer, qtbot)
 
     def answer(*arguments, **options):

@@ -29,7 +29,7 @@ def test_our_jobs_take_no_thread_of_napari_s_pool(user, qtbot):
     started, gate = threading.Event(), threading.Event()
     user.session.jobs.run(Job.RESTORING, lambda progress: (started.set(), gate.wait()))
     try:
-        qtbot.waitUntil(started.is_set, timeout=60_000)
+        qtbot.waitUntil(started.is_set)
         qtbot.waitUntil(lambda: QThreadPool.globalInstance().activeThreadCount() == 0)
     finally:
         gate.set()

@@ -142,7 +142,7 @@ def test_pigments_are_painted_named_undone_and_classified(user, work):
 def test_cancel_keeps_the_finished_rows_and_another_scan_clears_them(user, work, scan):
     lab = open_lab(user, "autoencoder")
     user.click(lab.start, wait=False)
-    user.qtbot.waitUntil(lambda: lab.results.comparison is not None, timeout=60_000)
+    user.qtbot.waitUntil(lambda: lab.results.comparison is not None)
     user.session.jobs.cancel(Job.COMPARING_METHODS)
     user.wait()
     assert column(lab, "Method") == ["Not restored"] and lab.start.isEnabled()

@@ -130,7 +130,7 @@ def test_an_exported_restoration_is_never_called_measured(user, work, tmp_path):
 def test_closing_the_window_keeps_the_last_stroke(user, scan, qtbot):
     user.open(scan).marking.correct(np.s_[0, 0], ADDED)
     user.session.close()
-    qtbot.waitUntil(lambda: len(autosaved(scan)) == 1, timeout=60_000)
+    qtbot.waitUntil(lambda: len(autosaved(scan)) == 1)
 
 
 def test_edits_made_after_saving_are_offered_when_the_saved_work_is_opened(user, work, tmp_path):

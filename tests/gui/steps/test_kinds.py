@@ -21,7 +21,7 @@ def test_kinds_are_listed_corrected_and_spared_and_restore_uses_their_fit(user, 
     kinds = step.kinds
     assert not kinds.isVisible()
     work.marking.load_mask(stains)
-    user.qtbot.waitUntil(kinds.isVisible, timeout=300_000)
+    user.qtbot.waitUntil(kinds.isVisible)
     assert [kinds.item(0, place).text() for place in (NAME, AREA)] == ["brown stain", f"{stains.sum()} px"]
 
     choose(user, kinds, 0, "Move spots to a new kind")

@@ -43,7 +43,7 @@ def edited(recipe, change):
 
 
 @pytest.mark.filterwarnings("ignore::rasterio.errors.NotGeoreferencedWarning")
-def test_the_command_restores_and_its_recipe_replays_bit_for_bit(moldrestore, scan):
+def test_the_command_restores_and_its_recipe_replays_bit_for_bit(moldrestore, installed_moldrestore, scan, monkeypatch):
     lab, source = scan.parent, open_cube(scan)
     options = "--split-nm", 780, "--set", "seed=5", "--uncertainty", lab / "u.tif"
     moldrestore("restore", scan, "--mask", lab / "mask.png", "-o", lab / "out.hdr", *options)
@@ -71,7 +71,8 @@ def test_the_command_restores_and_its_recipe_replays_bit_for_bit(moldrestore, sc
     assert recipe["versions"]["numpy"] == np.__version__
 
     (lab / "mask.png").unlink()
-    assert "bit for bit" in moldrestore("replay", lab / "out.recipe.json", "-o", lab / "again.hdr").stdout
+    monkeypatch.setenv("OPENBLAS_NUM_THREADS", "2")  # Another process, and other threads.
+    assert "bit for bit" in installed_moldrestore("replay", lab / "out.recipe.json", "-o", lab / "again.hdr").stdout
     for suffix in (".img", ".hdr", ".uncertainty.tif"):
         assert (lab / f"again{suffix}").read_bytes() == (lab / f"out{suffix}").read_bytes()
 
