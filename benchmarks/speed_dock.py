@@ -1,8 +1,16 @@
-"""Times the dock on the scan in the working folder, with real mouse events. Run by speed.py."""
+"""Times the dock, with real mouse events.
+
+speed.py runs it with no arguments, for every feature on the scan in the working folder. Given the size of a scan, it
+makes one, and times only how soon a stroke, a correction and Restore show in a view at 100%, and the longest stall:
+
+    xvfb-run -a -s "-screen 0 1366x768x24" python benchmarks/speed_dock.py 4800x10
+"""
 
 import json
+import os
 import runpy
 import sys
+import tempfile
 import time
 from contextlib import contextmanager
 from pathlib import Path
@@ -11,18 +19,24 @@ from types import SimpleNamespace
 import napari
 import numpy as np
 import pytest  # noqa: F401  The tests' driver imports it, which is no part of opening the dock.
+from napari.settings import get_settings
 from qtpy.QtCore import QEventLoop, Qt, QTimer
 from qtpy.QtTest import QTest
 from qtpy.QtWidgets import QApplication
 
-figures, stalls = {}, {}
-last_tick = longest = 0.0
+figures, stalls, costs = {}, {}, {}
+last_tick = longest = np.zeros(2)
+
+
+def clocks():
+    """The wall's, and the GUI thread's processor time, which other programs on the machine do not disturb."""
+    return np.array([time.perf_counter(), time.thread_time()])
 
 
 def tick():
     global last_tick, longest
-    now = time.perf_counter()
-    last_tick, longest = now, max(longest, now - last_tick)
+    now = clocks()
+    last_tick, longest = now, np.maximum(longest, now - last_tick)
 
 
 def until(condition):
@@ -35,11 +49,27 @@ def settle():
     until(lambda: user.session.jobs.idle)
 
 
+def on_screen(condition):
+    """Whether a frame has been drawn since the condition came true."""
+    frames = []
+    session.canvas.frameSwapped.connect(lambda: frames or not condition() or frames.append(True))
+    return lambda: bool(frames)
+
+
+def lift_brush(name, pixel, condition):
+    """From lifting the brush until the condition is on the screen."""
+    left, none = Qt.MouseButton.LeftButton, Qt.MouseButton.NoButton
+    user.mouse("MouseButtonPress", pixel, left, left)
+    settle()
+    with timed(name, on_screen(condition)):
+        user.mouse("MouseButtonRelease", pixel, left, none)
+
+
 @contextmanager
 def watched(name):
     """The longest that the window goes without answering, until all work has ended and has been drawn."""
     global last_tick, longest
-    last_tick, longest = time.perf_counter(), 0.0
+    last_tick, longest = clocks(), np.zeros(2)
     yield
     settle()
     QApplication.processEvents()
@@ -50,17 +80,74 @@ def watched(name):
 @contextmanager
 def timed(name, done=lambda: user.session.jobs.idle):
     with watched(name):
-        start = time.perf_counter()
+        start, spent = time.perf_counter(), time.process_time()
         yield
         QApplication.processEvents()
         until(done)
-        figures[name] = time.perf_counter() - start
+        figures[name], costs[name] = time.perf_counter() - start, time.process_time() - spent
 
 
 def go_to(title):
     with watched(f"from {session.step} to {title}"):
         user.step(title)
 
+
+def restored_at(pixel):
+    layer = session.layers.get("restored")
+    shown = layer is not None and layer in viewer.layers and layer.visible
+    return shown and np.any(layer.get_value(pixel, world=True) != session.layers.get("colour").get_value(pixel))
+
+
+def respond():
+    """At 100%, in a far corner from where any work in the file's order begins."""
+    from napari_moldrestore.gui import surveying
+
+    surveying.SETTLED_MS = 10**8  # Sorting into kinds would leave Restore nothing to do.
+    marking, corner = work.marking, np.subtract(size, 400).clip(0)
+    spot, paint = (np.argwhere(where[corner[0] :, corner[1] :]) + corner for where in (mask, ~mask))
+    spot, paint = spot[len(spot) // 2], paint[len(paint) // 2]
+    viewer.scene.camera.center, viewer.scene.camera.zoom = tuple(corner + 200.0), 1
+    with timed("go to Mark"):
+        user.step("Mark")
+    with timed("first mask, whole"):
+        marking.load_scribbles(marks)
+    user.click("Clean")
+    earlier = marking.prediction
+    lift_brush("stroke to visible mask", paint, lambda: marking.prediction is not earlier)
+    with timed("go to Restore, which learns ahead"):
+        user.step("Restore")
+    spot = np.argwhere(marking.mask[corner[0] :, corner[1] :] & mask[corner[0] :, corner[1] :]) + corner
+    spot = tuple(spot[len(spot) // 2])
+    with timed("restore to visible area", on_screen(lambda: restored_at(spot))):
+        user.click("Restore")
+    go_to("Mark")
+    user.click("More")
+    user.click("Paint the mask")
+    paint = np.argwhere(~marking.mask[corner[0] :, corner[1] :]) + corner
+    paint, painter = tuple(paint[len(paint) // 3]), session.comparison._painters["restored"]
+    lift_brush(
+        "correction to restored picture",
+        paint,
+        lambda: work.restoration.draft and painter.picture.cube is work.restoration.after,
+    )
+    go_to("Compare")
+    with watched("sorting into kinds"):
+        session.surveying.hurry()
+    print(f"{'seconds':36}{'wall':>8}{'CPU':>8}{'stall':>8}{'its CPU':>8}")
+    for name, stall in stalls.items():
+        times = "".join(f"{each[name]:8.2f}" if name in each else " " * 8 for each in (figures, costs))
+        print(f"{name:36}{times}{stall[0]:8.2f}{stall[1]:8.2f}")
+
+
+asked = [word for word in sys.argv[1:] if word != "hasty"]
+if asked:
+    from speed import lay_out
+
+    scratch = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
+    lay_out(Path(scratch.name), *map(int, asked[0].split("x")), "bsq")
+    os.environ |= {"MOLDRESTORE_DATA_HOME": scratch.name}
+    get_settings(None)
+folder = Path(scratch.name) if asked else Path.cwd()
 
 viewer = napari.Viewer()
 viewer.window.resize(1366, 768)
@@ -79,10 +166,10 @@ QApplication.processEvents()
 figures["open the dock"] = time.perf_counter() - start
 if "hasty" in sys.argv:  # A user who does not leave the dock its first three seconds, in which it loads libraries.
     with watched("hasty"):
-        user.drop(Path("scan.hdr").resolve())
+        user.drop(folder / "scan.hdr")
         until(lambda: len(viewer.layers) == 2)
         user.step("Mark")
-    print(json.dumps({"longest stall while libraries load": stalls["hasty"]}))
+    print(json.dumps({"longest stall while libraries load": stalls["hasty"][0]}))
     viewer.close()
     sys.exit()
 with watched("warming up"):
@@ -94,10 +181,14 @@ from napari_moldrestore.gui.widgets import dialogs  # noqa: E402
 session, pictures, saved = user.session, user.session.pictures, Path("out/work.moldwork").resolve()
 dialogs.choose_folder, dialogs.choose_output = lambda *arguments: saved.parent, lambda *arguments: saved
 with timed("file to first colour", lambda: pictures.painter.picture and session.layers.get("colour") in viewer.layers):
-    user.drop(Path("scan.hdr").resolve())
+    user.drop(folder / "scan.hdr")
 work = session.work
-size, marks = work.cube.size, read_scribbles("marks.png", work.cube.size)
-mask = read_mask("mask.png", size)
+size, marks = work.cube.size, read_scribbles(folder / "marks.png", work.cube.size)
+mask = read_mask(folder / "mask.png", size)
+if asked:
+    respond()
+    viewer.close()
+    sys.exit()
 missed = np.argwhere(mask & (marks == 0))[mask.sum() // 2]
 clean = np.argwhere(~mask)[(~mask).sum() // 2 + size[1] // 2]
 
@@ -112,12 +203,7 @@ with timed("go to Mark"):
 with timed("first mask"):
     work.marking.load_scribbles(marks)
 before = work.marking.prediction
-left, none, shown = Qt.MouseButton.LeftButton, Qt.MouseButton.NoButton, []
-session.canvas.frameSwapped.connect(lambda: shown.append(work.marking.prediction is not before))
-user.mouse("MouseButtonPress", missed, left, left)
-settle()
-with timed("stroke to mask", lambda: any(shown)):  # From lifting the brush until the new mask is on the screen.
-    user.mouse("MouseButtonRelease", missed, left, none)
+lift_brush("stroke to mask", missed, lambda: work.marking.prediction is not before)
 with watched("load a mask"):
     work.marking.load_mask(mask)
 
@@ -173,6 +259,6 @@ with timed("open saved work"):
     user.drop(saved)
 
 assert not session.is_problem, session.message
-print("Longest stalls:", {name: round(seconds, 2) for name, seconds in stalls.items()}, file=sys.stderr)
-print(json.dumps(figures | {"longest stall": max(stalls.values())}))
+print("Longest stalls:", {name: round(stall[0], 2) for name, stall in stalls.items()}, file=sys.stderr)
+print(json.dumps(figures | {"longest stall": max(stall[0] for stall in stalls.values())}))
 viewer.close()

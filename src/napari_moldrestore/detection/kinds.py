@@ -5,10 +5,12 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Self
 
+import cv2
 import numpy as np
 
 from ..errors import MoldRestoreError
 from . import spots
+from .frozen import marked, remembered
 
 COLOURS = ("#009e73", "#b5121b", "#f0d000", "#6a4cd0", "#8fd3f4", "#f09a9a", "#101060", "#202020")
 """They differ in lightness as well as in hue, for the colour-blind. None is the orange or the blue of the brushes."""
@@ -51,15 +53,15 @@ class Kinds:
     @cached_property
     def labels(self) -> np.ndarray:
         """(rows, columns) uint8: each pixel's kind after the moves and the merges."""
-        if not (self.decisions or self.moved.any()):
+        if not (marked(self.moved) or any(each.merged_into for each in self.decisions)):
             return self.found
         final = np.array([self.final(number) for number in range(LAST + 1)], np.uint8)
-        return final[np.where(self.moved, self.moved, self.found)]
+        return cv2.LUT(self.found * (self.moved == 0) + self.moved, final)
 
     @cached_property
     def numbers(self) -> tuple[int, ...]:
         """Of the kinds that hold a pixel."""
-        return tuple((np.flatnonzero(counts(self.labels)[1:]) + 1).tolist())
+        return _numbers_in(self.labels)
 
     @cached_property
     def colours(self) -> dict[int, str]:
@@ -140,6 +142,11 @@ class Kinds:
 def counts(labels: np.ndarray) -> np.ndarray:
     """How many pixels of a uint8 picture have each number."""
     return np.bincount(labels[labels != 0], minlength=LAST + 1)
+
+
+@remembered
+def _numbers_in(labels: np.ndarray) -> tuple[int, ...]:
+    return tuple((np.flatnonzero(counts(labels)[1:]) + 1).tolist()) if marked(labels) else ()
 
 
 def plain_text(text: str) -> str:

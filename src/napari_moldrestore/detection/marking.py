@@ -11,7 +11,9 @@ from psygnal import Signal
 from ..cube import of_size
 from ..errors import MoldRestoreError
 from ..settings import make_settings, setting
+from ..tiling import Window, grown
 from . import spots
+from .frozen import bounding, difference, frozen, joined, marked, renewed, strips, whole
 from .kinds import Decision, Kinds
 from .labels import ADDED, CLEAN, ERASED, MOLD
 from .registry import DEFAULT_DETECTOR, SUMMARIES, TITLES, DetectorName
@@ -85,10 +87,10 @@ class Marking:
 
     def __init__(self, size: tuple[int, int]) -> None:
         self.size = (int(size[0]), int(size[1]))
-        self.scribbles = self.corrections = self.loaded = self.prediction = _frozen(np.zeros(size, np.uint8))
+        self.scribbles = self.corrections = self.loaded = self.prediction = frozen(np.zeros(size, np.uint8))
         self.protected = self.unsearched = self.found_kinds = self.moved_kinds = self.scribbles
         self.kinds = Kinds(self.found_kinds, self.moved_kinds)
-        self.mask = _frozen(np.zeros(size, bool))
+        self.mask = frozen(np.zeros(size, bool))
         self.settings = MaskSettings()
         self.outdated = False
         """True while the prediction has yet to catch up with the scribbles."""
@@ -96,21 +98,24 @@ class Marking:
         """The prediction while the scribbles are too few to learn from. A detail has that of its whole scan."""
         self._undo: list[_Edit] = []
         self._redo: list[_Edit] = []
+        self._made_from: tuple[MaskSettings, tuple[np.ndarray, ...]] | None = None
+        """What the mask was last worked out from."""
 
     def scribble(self, where: Any, label: int) -> None:
         """Mark examples as `MOLD` or `CLEAN`, over any correction that says otherwise. `where` is any index."""
-        under = self.corrections[where]
-        corrections = _painted(self.corrections, where, under * (under == (ADDED if label == MOLD else ERASED)))
-        scribbles = _painted(self.scribbles, where, label)
-        self._edit(replace(self.settings, use_prediction=True), scribbles=scribbles, corrections=corrections)
+        window, where = self._cut(where)
+        under = self.corrections[window]
+        corrections = _painted(under, where & (under != (ADDED if label == MOLD else ERASED)), 0)
+        scribbles = _painted(self.scribbles[window], where, label)
+        self._edit(replace(self.settings, use_prediction=True), window, scribbles=scribbles, corrections=corrections)
 
     def correct(self, where: Any, label: int) -> None:
         """Set pixels to `ADDED` or `ERASED`."""
-        self._edit(self.settings, corrections=_painted(self.corrections, where, label))
+        self._paint(where, label, "corrections")
 
     def protect(self, where: Any) -> None:
         """Keep pixels as measured, and from being learned from. Only `rub_out` lifts that."""
-        self._edit(self.settings, protected=_painted(self.protected, where, 1))
+        self._paint(where, 1, "protected")
 
     def search_within(self, where: Any) -> None:
         """Limit the mask to this area, in place of any earlier one. `...` is the whole scan."""
@@ -119,22 +124,19 @@ class Marking:
     @property
     def is_blank(self) -> bool:
         """Whether nothing has been marked, loaded or limited."""
-        return not any(image.any() for image in (self.scribbles, self.mask, self.protected, self.unsearched))
+        return not any(map(marked, (self.scribbles, self.mask, self.protected, self.unsearched)))
 
     def rub_out(self, where: Any) -> None:
         """Take back scribbles, corrections and protection."""
-        self._edit(
-            self.settings,
-            protected=_painted(self.protected, where, 0),
-            scribbles=_painted(self.scribbles, where, 0),
-            corrections=_painted(self.corrections, where, 0),
-        )
+        self._paint(where, 0, "protected", "scribbles", "corrections")
 
     def remove_spot(self, row: int, column: int) -> None:
         """Erase the whole spot of the mask that holds this pixel."""
         if self.mask[row, column]:
             spot = spots.spot_at(self.mask, row, column)
-            self.correct(spot | (spots.grow(spot, REMOVAL_MARGIN) & ~self.mask), ERASED)
+            near, _ = grown(self._cut(spot)[0], REMOVAL_MARGIN, self.size)
+            spot[near] |= spots.grow(spot[near], REMOVAL_MARGIN) & ~self.mask[near]
+            self.correct(spot, ERASED)
 
     def adjust(self, *, merge: bool = False, **values: Any) -> None:
         """Change settings. `merge` joins this to the adjustment before it, so that a slider's drag undoes at once."""
@@ -143,7 +145,7 @@ class Marking:
 
     def load_scribbles(self, scribbles: ArrayLike) -> None:
         scribbles = of_size(scribbles, self.size, "picture of the scribbles")
-        if not np.isin(scribbles, (0, MOLD, CLEAN)).all():
+        if not ((scribbles == 0) | (scribbles == MOLD) | (scribbles == CLEAN)).all():
             raise MoldRestoreError(f"Scribbles must be {MOLD} for damage, {CLEAN} for clean paint and 0 elsewhere.")
         self._edit(replace(self.settings, use_prediction=True), scribbles=scribbles.astype(np.uint8))
 
@@ -157,14 +159,15 @@ class Marking:
 
     def set_prediction(self, prediction: ArrayLike, *, complete: bool = True) -> None:
         """Take the detector's answer to the present scribbles. One for a part of the scan is not `complete`."""
-        self.prediction = _frozen(of_size(prediction, self.size, "prediction").astype(np.uint8))
+        prediction = of_size(prediction, self.size, "prediction")
+        self.prediction = frozen(prediction.astype(np.uint8, copy=prediction.flags.writeable))
         self.outdated = not complete
         self._refresh()
 
     def set_kinds(self, kinds: Kinds) -> None:
         """Take the kinds as they were found again. Like the prediction, they are not in the history."""
         if kinds is not self.kinds:
-            self.found_kinds = _frozen(of_size(kinds.found, self.size, "map of kinds"))
+            self.found_kinds = frozen(of_size(kinds.found, self.size, "map of kinds"))
             same = kinds.moved is self.moved_kinds and kinds.decisions == self.kinds.decisions
             self.kinds = kinds if same else replace(self.kinds, found=self.found_kinds, looks=kinds.looks)
             self.changed.emit()
@@ -198,7 +201,7 @@ class Marking:
     def from_state(cls, images: Mapping[str, np.ndarray], values: Mapping[str, Any]) -> Self:
         marking = cls(images["scribbles"].shape)
         for name in (name for name in IMAGES if name in images or name not in OPTIONAL):
-            setattr(marking, name, _frozen(of_size(images[name], marking.size, f"{name} image").astype(np.uint8)))
+            setattr(marking, name, frozen(of_size(images[name], marking.size, f"{name} image").astype(np.uint8)))
         if why_too_few(marking.scribbles):
             marking.inherited = marking.prediction
         marking.settings = make_settings(MaskSettings, values["settings"])
@@ -209,24 +212,42 @@ class Marking:
         marking._refresh()
         return marking
 
+    def _cut(self, where: Any) -> tuple[Window, np.ndarray]:
+        """A window around the pixels of any index, and which of its pixels they are."""
+        if not (isinstance(where, np.ndarray) and where.dtype == bool and where.shape == self.size):
+            where = _painted(np.zeros(self.size, bool), where, True)
+        window = bounding(where) or whole((1, 1))
+        return window, where[window]
+
+    def _paint(self, where: Any, label: int, *names: str) -> None:
+        window, where = self._cut(where)
+        images: dict[str, Any] = {name: _painted(getattr(self, name)[window], where, label) for name in names}
+        self._edit(self.settings, window, **images)
+
     def _edit(
         self,
         settings: MaskSettings,
+        window: Window | None = None,
         *,
         merge: bool = False,
         decisions: tuple[Decision, ...] | None = None,
         **images: np.ndarray,
     ) -> None:
+        """The images are of the window, if there is one."""
         decisions = self.kinds.decisions if decisions is None else decisions
-        if (protected := images.get("protected", self.protected)).any():
+        window = window or whole(self.size)
+        if "protected" in images or marked(self.protected):
             for name in ("scribbles", "corrections"):
                 if name in images or "protected" in images:
-                    images[name] = images.get(name, getattr(self, name)) * (protected == 0)
+                    free = images.get("protected", self.protected[window]) == 0
+                    images[name] = images.get(name, getattr(self, name)[window]) * free
         pixels = {}
         for name, image in images.items():
-            at = np.flatnonzero(image != getattr(self, name))
-            if len(at):
-                pixels[name] = at.astype(np.uint32), image.ravel()[at]
+            differs = image != getattr(self, name)[window]
+            if len(at := np.flatnonzero(differs).astype(np.uint32)):
+                skipped = self.size[1] - image.shape[1]
+                at += at // image.shape[1] * skipped + window[0].start * self.size[1] + window[1].start
+                pixels[name] = at, image[differs]
         if pixels or settings != self.settings or decisions != self.kinds.decisions:
             back = self._apply(_Edit(pixels, settings, decisions))
             if not merge:
@@ -244,33 +265,49 @@ class Marking:
         back = _Edit({}, self.settings, self.kinds.decisions)
         for name, (at, values) in edit.pixels.items():
             image = getattr(self, name).copy()
-            back.pixels[name] = at, image.flat[at]
-            image.flat[at] = values
-            setattr(self, name, _frozen(image))
+            back.pixels[name] = at, image.ravel()[at]
+            image.ravel()[at] = values
+            setattr(self, name, frozen(image))
         self.outdated |= "scribbles" in edit.pixels or edit.settings.method != self.settings.method
-        self.outdated |= "protected" in edit.pixels and bool(self.scribbles.any())
+        self.outdated |= "protected" in edit.pixels and bool(marked(self.scribbles))
         self.settings = edit.settings
         if "moved_kinds" in edit.pixels or edit.decisions != self.kinds.decisions:
             self.kinds = replace(self.kinds, moved=self.moved_kinds, decisions=edit.decisions)
         return back
 
     def _refresh(self) -> None:
-        settings, kept = self.settings, (self.corrections != ERASED) & ((self.protected | self.unsearched) == 0)
-        found = self.loaded != 0
+        settings, sources = (
+            self.settings,
+            (self.corrections, self.protected, self.unsearched, self.loaded, self.prediction),
+        )
+        earlier, self._made_from = self._made_from, (settings, sources)
+        changed = (
+            joined(map(difference, earlier[1], sources)) if earlier and earlier[0] == settings else whole(self.size)
+        )
+        # A spot that reaches further than the smallest area cannot be too small.
+        reach, mask = abs(settings.grow) + settings.smallest_spot, self.mask
+        for strip, part in renewed(self._mask_in, changed, reach, self.size) if changed else ():
+            if not np.array_equal(part, mask[strip]):
+                mask = mask.copy() if mask is self.mask else mask
+                mask[strip] = part
+        self.mask = frozen(mask)
+        self.changed.emit()
+
+    def _mask_in(self, window: Window) -> np.ndarray:
+        settings, corrections = self.settings, self.corrections[window]
+        kept = (corrections != ERASED) & ((self.protected[window] | self.unsearched[window]) == 0)
+        found = self.loaded[window] != 0
         if settings.use_prediction:
-            found |= self.prediction > int(settings.threshold)
+            found |= self.prediction[window] > int(settings.threshold)
         found = spots.without_small_spots(found, settings.smallest_spot)
         # An erased spot must not leave a grown ring behind, and an erased hole must not be widened by shrinking.
         found = spots.grow(found & kept if settings.grow > 0 else found, settings.grow)
-        mask = (found & kept) | (self.corrections == ADDED)
-        if not np.array_equal(mask, self.mask):
-            self.mask = _frozen(mask)
-        self.changed.emit()
+        return (found & kept) | (corrections == ADDED)
 
 
 def why_too_few(scribbles: np.ndarray) -> str | None:
     """What is missing, if these scribbles cannot be learned from."""
-    if not (scribbles == MOLD).any():
+    if not any((scribbles[strip] == MOLD).any() for strip in strips(whole(scribbles.shape))):
         return "No damage is marked. Dab a few spots as examples."
     return None
 
@@ -278,10 +315,4 @@ def why_too_few(scribbles: np.ndarray) -> str | None:
 def _painted(image: np.ndarray, where: Any, label: ArrayLike) -> np.ndarray:
     image = image.copy()
     image[where] = label
-    return image
-
-
-def _frozen(image: np.ndarray) -> np.ndarray:
-    image = np.ascontiguousarray(image)
-    image.flags.writeable = False
     return image

@@ -12,6 +12,7 @@ import numpy as np
 from psygnal import Signal
 
 from ..cube import Cube
+from ..detection.frozen import difference, marked, remembered
 from ..detection.marking import Marking
 from ..errors import MoldRestoreError
 from ..progress import SILENT, Progress
@@ -156,7 +157,7 @@ class Work:
     def kinds_pending(self) -> bool:
         """Whether pixels that have no kind yet may turn out to be of an unticked one."""
         kinds = self.marking.kinds
-        return bool(kinds.unticked and not kinds.labels[self.marking.mask].all())
+        return bool(kinds.unticked and not _covers(kinds.labels, self.marking.mask))
 
     def survey(self, fit: Fit | None = None, *, progress: Progress = SILENT) -> DamageSurvey:
         """Sort the mask into `marking.kinds`, with every decision carried over, and measure its spots.
@@ -222,10 +223,10 @@ class Work:
             return None
         if result.before is not self.cube:
             return "The scan's calibration has changed since this result was made."
-        if not np.array_equal(result.mask, self.marking.mask):
+        if difference(result.mask, self.marking.mask):
             return "The mask has changed since this result was made."
         protected = self.marking.protected
-        if protected.any() if result.protected is None else not np.array_equal(result.protected, protected):
+        if marked(protected) if result.protected is None else difference(result.protected, protected):
             return "What is protected has changed since this result was made."
         if result.method != self.method:
             return "Another method has been chosen since this result was made."
@@ -255,3 +256,8 @@ class Work:
 
     def _marking_changed(self) -> None:
         self.changed.announce("marking")
+
+
+@remembered
+def _covers(labels: np.ndarray, mask: np.ndarray) -> bool:
+    return bool(labels[mask].all())

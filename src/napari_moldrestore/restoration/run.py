@@ -1,5 +1,6 @@
 """Running any method over a scan, tile by tile."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
@@ -22,6 +23,8 @@ from .result import Restoration
 LAST = 16
 MAPS = ("uncertainty", "unmatched", "kinds", "amounts")
 """What a method may give for each pixel, beside its spectrum."""
+OnFilled = Callable[[Window, Callable[[], Cube]], object]
+"""Is told of each finished window, and given a way to the restored cube, whose other windows may not be read yet."""
 
 
 def restore(
@@ -96,11 +99,22 @@ def learn(
     )
 
 
-def fill(blank: Restoration, mask: ArrayLike, progress: Progress = SILENT) -> Restoration:
-    """The second half, for the mask that was learned from."""
+def fill(
+    blank: Restoration,
+    mask: ArrayLike,
+    progress: Progress = SILENT,
+    *,
+    first: tuple[int, int] | None = None,
+    on_filled: OnFilled | None = None,
+) -> Restoration:
+    """The second half, for the mask that was learned from. It works outwards from the pixel `first`, if given one."""
     assert blank.filler is not None
     windows = tiles(blank.mask.shape, blank.filler.tile, blank.filler.tile)
-    return _filled(blank, checked_mask(blank.before, mask, blank.protected), windows, progress)
+    if first is not None:
+        windows.sort(
+            key=lambda tile: max(abs(part.start + part.stop - 2 * at) for part, at in zip(tile, first, strict=True))
+        )
+    return _filled(blank, checked_mask(blank.before, mask, blank.protected), windows, progress, on_filled)
 
 
 def follow_mask(result: Restoration, mask: ArrayLike, *, progress: Progress = SILENT) -> Restoration:
@@ -160,7 +174,9 @@ def why_unusable(method: Method, cube: Cube, split_nm: float = CommonSettings.sp
     return why_no_networks() if method.is_network else None
 
 
-def _filled(earlier: Restoration, mask: np.ndarray, windows: list[Window], progress: Progress) -> Restoration:
+def _filled(
+    earlier: Restoration, mask: np.ndarray, windows: list[Window], progress: Progress, on_filled: OnFilled | None = None
+) -> Restoration:
     """Restore the windows, and keep the earlier result elsewhere."""
     cube, filler = earlier.before, earlier.filler
     assert filler is not None
@@ -182,7 +198,7 @@ def _filled(earlier: Restoration, mask: np.ndarray, windows: list[Window], progr
         return patch
 
     windows = [window for window in windows if mask[window].any()]
-    # The lightest come last, so that no thread is left working alone. The rest keep to the order of the file.
+    # The lightest come last, so that no thread is left working alone. The rest keep their order.
     windows[-LAST:] = sorted(windows[-LAST:], key=lambda window: -np.count_nonzero(mask[window]))
     for window, patch in zip(
         progress.over(windows, "Restoring"), in_parallel(fill_in, windows, filler.threads), strict=True
@@ -192,6 +208,8 @@ def _filled(earlier: Restoration, mask: np.ndarray, windows: list[Window], progr
                 if name not in maps:
                     maps[name] = np.zeros(mask.shape, found.dtype)
                 maps[name][window][mask[window]] = found
+        if on_filled:
+            on_filled(window, lambda: cube.changed(index, values))
     notes = filler.notes + _guessed(maps.get("unmatched"), mask)
     return replace(earlier, after=cube.changed(index, values), mask=mask, notes=notes, **maps)
 

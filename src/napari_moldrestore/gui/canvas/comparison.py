@@ -12,9 +12,10 @@ from qtpy.QtCore import QTimer
 from qtpy.QtOpenGLWidgets import QOpenGLWidget
 
 from ...colour import TRUE_COLOUR
+from ...cube import Cube
 from ...project.work import Work
 from ...restoration.result import Restoration
-from ...tiling import touched
+from ...tiling import Window, touched
 from ..jobs.runner import Runner
 from .captions import MEASURED, RESTORED, TRUTH, Captions, name_of
 from .curtain import Curtain
@@ -22,6 +23,7 @@ from .drawing import Painter, Picture
 from .layers import Layers
 from .pictures import TONES, Pictures
 from .side_by_side import SideBySide
+from .viewport import is_large, visible_part
 from .workarounds import assign, slide
 
 Layout = Literal["measured", "restored", "curtain", "side by side"]
@@ -53,6 +55,8 @@ class Comparison:
         self._painters = {role: Painter(role, jobs, self._arrange) for role in NAMES}
         self._asked: dict[str, tuple[Any, Any]] = {}
         self._drawn_result: Restoration | None = None
+        self._arriving: Cube | None = None
+        """A restoration under way, of which only the finished parts have been drawn."""
         self._beside = SideBySide(viewer, jobs.gui_queue, self._leave_side_by_side)
         self._flicker = QTimer(interval=FLICKER_MS)
         self._flicker.timeout.connect(self._flip)
@@ -73,6 +77,7 @@ class Comparison:
 
     def open(self, work: Work | None) -> None:
         self._work, self._drawn_result, self.against_truth = work, None, False
+        self._arriving = None
         self._asked.clear()
         for painter in self._painters.values():
             painter.clear()
@@ -92,13 +97,40 @@ class Comparison:
         self._flicker.start() if on else self._flicker.stop()
         self._arrange()
 
+    def preview(self, after: Cube, finished: list[Window]) -> None:
+        """Show more windows of a restoration that is under way, over the last result or else over the scan."""
+        painter = self._painters["restored"]
+        if self._arriving is None:
+            last = self._picture(painter, self._drawn_result.after) if self._drawn_result else None
+            if not (under := last or self._picture(self._pictures.painter, self._pictures.cube)):
+                return
+            painter.retouch(under, after, finished)
+        else:
+            painter.add(after, finished)
+        self._arriving = after
+
+    def end_preview(self) -> None:
+        """Its result has come, or never will."""
+        if self._arriving is not None:
+            painter, self._arriving = self._painters["restored"], None
+            result, picture = self._work and self._work.restoration, painter.picture
+            arrived = result and result is not self._drawn_result and picture and picture.look == self._pictures.look
+            self._drawn_result = None
+            self._asked.pop("restored", None)
+            if result and arrived:
+                self._drawn_result, self._asked["restored"] = result, (result, self._pictures.look)
+                painter.add(result.after, touched(result.mask))
+            elif not self.shown:
+                painter.clear()
+            self.update()
+
     def update(self) -> None:
         """Catch up with the work and the view. Only pictures that are shown are drawn."""
         work, look = self._work, self._pictures.look
         if self.later is not None and look != TRUE_COLOUR:  # The two dates would not be shown alike.
             return self.show("measured")
         if work and work.restoration and self.shown:
-            if self._is_new("restored", work.restoration):
+            if self._arriving is None and self._is_new("restored", work.restoration):
                 self._paint_restored(work.restoration)
             if work.truth and self.against_truth and self._is_new("truth", work.truth):
                 self._painters["truth"].paint(work.truth.clean, look)
@@ -140,6 +172,8 @@ class Comparison:
     def _arrange(self) -> None:
         work = self._work
         layout = self.layout if self.paired else "measured"
+        arriving = self._arriving is not None and self.later is None
+        layout = "restored" if arriving and layout == "measured" else layout
         upper = "restored" if self.later is None else "later"
         if self.paired and self._flicker.isActive():
             layout = "measured" if self._flipped else "restored"
@@ -151,7 +185,8 @@ class Comparison:
         self.curtain.setVisible(layout == "curtain")
         first = self.curtain.column if layout == "curtain" else 0
         later = self._place("later", upper == "later", layout != "measured", first)
-        restored = self._place("restored", bool(work and work.restoration), layout != "measured" and not later, first)
+        wanted = bool(work and work.restoration) or arriving
+        restored = self._place("restored", wanted, layout != "measured" and not later, first)
         if (measured := self._layers.get(self._pictures.role)) is not None:
             assign(measured, visible=not truth)
         pair = [self._layers.get(role) for role in ("truth" if truth else self._pictures.role, upper)]
@@ -162,7 +197,7 @@ class Comparison:
         left = TRUTH if truth else scan if named else ""
         self.captions.show(
             "" if layout == "curtain" and self.curtain.under_caption else left,
-            RESTORED + (", out of date" if work and work.stale else "")
+            RESTORED + (", in part" if arriving else ", out of date" if work and work.stale else "")
             if restored
             else self.later.caption
             if self.later and later
@@ -177,16 +212,30 @@ class Comparison:
             return False
         if layer is None and not visible:
             return False
-        pixels = picture.pixels[:, first_column:]
-        if layer is None or layer.data.base is not pixels.base:
+        (down, across), step = self._shown_part(picture.pixels.shape[:2], first_column)
+        pixels, corner = (
+            picture.pixels[down, across][::step, ::step],
+            (down.start + step / 2 - 0.5, across.start + step / 2 - 0.5),
+        )
+        if layer is None:
             tone = TONES[self._pictures.role]
-            layer = self._layers.show(role, pixels, name=NAMES[role], translate=(0, first_column), **tone)
+            layer = self._layers.show(role, pixels, name=NAMES[role], translate=corner, scale=(step, step), **tone)
             layer.events.visible.connect(self._eye_clicked)
         self._share_tone(layer)
         assign(layer, visible=visible)
-        if layer.translate[1] != first_column or layer.data.shape != pixels.shape:
-            slide(self._viewer, layer, first_column, pixels)
+        if (*layer.translate, *layer.scale, *layer.data.shape) != (*corner, step, step, *pixels.shape):
+            slide(self._viewer, layer, corner, step, pixels)
+        elif layer.data.base is not pixels.base:
+            layer.data = pixels
         return visible
+
+    def _shown_part(self, size: tuple[int, int], first_column: int) -> tuple[Window, int]:
+        """A window and a step. Each move of the curtain sends the picture anew, so a large one is cut to the view."""
+        if not (first_column and is_large(size)):
+            return (slice(0, None), slice(first_column, None)), 1
+        down, across = visible_part(self._viewer, size)
+        step = max(1, int(1 / (self._viewer.scene.camera.zoom * self.curtain.devicePixelRatio())))
+        return (down, slice(first_column, max(across.stop, first_column + 1))), step
 
     def _share_tone(self, layer: Any) -> None:
         if (measured := self._layers.get(self._pictures.role)) is not None:
@@ -205,7 +254,7 @@ class Comparison:
         layer = event.source
         if self._flicker.isActive():
             return
-        if layer is self._layers.get("restored") and layer.visible != self.shown:
+        if layer is self._layers.get("restored") and layer.visible != self.shown and self._arriving is None:
             self.show("restored" if layer.visible else "measured")
         elif layer is self._layers.get("later") and not layer.visible:
             self.show("measured")

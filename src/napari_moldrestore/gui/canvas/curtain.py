@@ -9,7 +9,7 @@ from qtpy.QtCore import QPointF, QRect, Qt
 from qtpy.QtGui import QColor, QPainter, QPainterPath, QPen, QPolygonF
 from qtpy.QtWidgets import QWidget
 
-from .viewport import corners, follow_drag, to_scan, to_screen, view_events
+from .viewport import corners, follow_drag, is_large, to_scan, to_screen, view_events
 
 GRIP = 16
 """Screen pixels on each side of the line within which a drag takes hold of it."""
@@ -73,7 +73,7 @@ class Curtain(QWidget):
         if self._size is not None:
             earlier = self.column, self.under_caption
             self._place(to)
-            if (self.column, self.under_caption) != earlier:
+            if (self.column, self.under_caption) != earlier or is_large(self._size):  # Which is cropped to the view.
                 self._on_move()
 
     def _place(self, to: float) -> None:

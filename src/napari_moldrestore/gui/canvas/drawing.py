@@ -46,6 +46,8 @@ class Painter:
 
     def __init__(self, name: str, jobs: Runner, on_drawn: Callable[[], object]) -> None:
         self.picture: Picture | None = None
+        self._latest: Picture | None = None
+        """What the newest sharpening started from, or has come to."""
         self._name, self._jobs, self._on_drawn = name, jobs, on_drawn
 
     def paint(self, cube: Cube, look: Look) -> None:
@@ -59,9 +61,14 @@ class Painter:
         self._jobs.cancel(Job.SKETCHING, about=self._name)
         self._sharpen(Picture(cube, earlier.look, earlier.pixels, (*windows, *earlier.unfinished)))
 
+    def add(self, cube: Cube, windows: list[Window]) -> None:
+        """Go on from the last `retouch`, with these windows too."""
+        assert self._latest is not None
+        self._sharpen(Picture(cube, self._latest.look, self._latest.pixels, (*self._latest.unfinished, *windows)))
+
     def clear(self) -> None:
         self._jobs.cancel(Job.SKETCHING, Job.SHARPENING, about=self._name)
-        self.picture = None
+        self.picture = self._latest = None
 
     def _sketched(self, picture: Picture) -> None:
         self._drawn(picture)
@@ -69,10 +76,11 @@ class Painter:
             self._sharpen(picture)
 
     def _sharpen(self, picture: Picture) -> None:
+        self._latest = picture
         self._jobs.run(Job.SHARPENING, partial(_sharpened, picture), self._drawn, about=self._name, quiet=True)
 
     def _drawn(self, picture: Picture) -> None:
-        self.picture = picture
+        self.picture = self._latest = picture
         self._on_drawn()
 
 

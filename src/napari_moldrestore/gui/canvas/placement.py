@@ -94,7 +94,7 @@ class Placement:
 
 def _placing(layer: Layer) -> dict[str, np.ndarray]:
     values = {name: getattr(layer, name) for name in PLACING} | {"affine": layer.affine.affine_matrix}
-    if role_of(layer) == "regions":  # It is drawn anew for each zoom, at a scale of its own.
+    if role_of(layer) in ("regions", "restored", "later"):  # Drawn anew for each zoom, at a scale of their own.
         del values["scale"]
     return {name: np.array(value) for name, value in values.items()}
 

@@ -11,6 +11,7 @@ from ...tiling import Window
 
 CLICK_SLACK = 4
 """Screen pixels that a hand may slip during a click."""
+LARGE = 1_500_000
 
 
 def to_screen(viewer: Viewer, pixels: ArrayLike) -> np.ndarray:
@@ -35,6 +36,22 @@ def visible_part(viewer: Viewer, size: tuple[int, int]) -> Window:
     """The pixels of a scan that are on the canvas, or else the nearest one."""
     low, high = np.rint(corners(viewer)).clip(0, np.subtract(size, 1)).astype(int).tolist()
     return slice(low[0], high[0] + 1), slice(low[1], high[1] + 1)
+
+
+def around_mouse(viewer: Viewer, size: tuple[int, int], reach: int) -> Window:
+    """A window with the mouse in its middle, that takes in the visible part as far as this many pixels away."""
+    seen = visible_part(viewer, size)
+    mouse = [
+        round(np.clip(at, part.start, part.stop)) for at, part in zip(viewer.cursor.position[-2:], seen, strict=True)
+    ]
+    reaches = (min(reach, max(at - part.start, part.stop - at)) for at, part in zip(mouse, seen, strict=True))
+    down, across = (slice(at - far, at + far) for at, far in zip(mouse, reaches, strict=True))
+    return down, across
+
+
+def is_large(size: tuple[int, ...]) -> bool:
+    """Whether work on the whole of a scan is slow enough for the part in view to go first."""
+    return size[0] * size[1] > LARGE
 
 
 def look_at(viewer: Viewer, pixel: ArrayLike, span: ArrayLike, panes: int = 1) -> None:

@@ -10,6 +10,8 @@ from napari import Viewer
 from napari.components.overlays import BrushCircleOverlay
 from qtpy.QtOpenGLWidgets import QOpenGLWidget
 
+from ...tiling import Window
+
 
 def patch_canvas(viewer: Viewer, canvas: QOpenGLWidget) -> None:
     if canvas.property("patched"):
@@ -37,12 +39,21 @@ def same_selection(layers: Any) -> Iterator[None]:
         layers.selection.update(selected)
 
 
-def slide(viewer: Viewer, layer: Any, column: int, data: Any) -> None:
+def slide(viewer: Viewer, layer: Any, corner: tuple[float, float], step: int, data: Any) -> None:
     """Crop a layer within the scan, at the pace of a drag. Unannounced, or napari would measure every layer again."""
     with layer.events.translate.blocker(), layer.events.data.blocker(), viewer.layers.events.blocker():
-        with layer.events.set_data.blocker():
-            layer.translate = (0, column)
+        with layer.events.set_data.blocker(), layer.events.scale.blocker():
+            layer.translate = corner
+            assign(layer, scale=(step, step))
         layer.data = data
+
+
+def redraw_labels(viewer: Viewer, layer: Any, window: Window) -> None:
+    """After its data were changed in place. `data_setitem` would keep every pixel in a history that nobody uses."""
+    if layer.visible and layer.contour == 0 and list(viewer.dims.displayed) == sorted(viewer.dims.displayed):
+        layer.events.labels_update(data=layer.data[window].copy(), offset=[part.start for part in window])
+    else:
+        layer.refresh()
 
 
 def assign(target: Any, **values: Any) -> None:

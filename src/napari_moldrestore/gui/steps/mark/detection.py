@@ -9,6 +9,7 @@ import numpy as np
 from psygnal import Signal
 
 from ....cube import Cube
+from ....detection.frozen import frozen, marked
 from ....detection.guidance import describe_mask, unsure_areas
 from ....detection.labels import ADDED
 from ....detection.marking import why_too_few
@@ -18,12 +19,14 @@ from ....progress import Progress
 from ....project.album.teaching import suited
 from ....project.provenance import Provenance
 from ....project.work import Work
-from ...canvas.viewport import visible_part
+from ...canvas.viewport import around_mouse, is_large
 from ...jobs.names import Job
 from ...session import Session
 
 QUIET_PIXELS = 600 * 600
 """A larger scan takes long enough to deserve the progress bar and its Cancel."""
+PAUSE_SECONDS = 1.0
+"""A large mask is measured once it has rested this long."""
 
 
 class Answer(NamedTuple):
@@ -55,6 +58,7 @@ class LiveDetection:
         self._asked: tuple[np.ndarray | None, str] = None, ""
         self._inherited: Provenance | None = None
         """Of the prediction that a leaf came with, if it is opened outside its album with no marks of its own."""
+        self._newest: Answer | None = None
         self.coverage = ""
         self.unsure: np.ndarray | None = None
         """None while it is unsure nowhere."""
@@ -77,17 +81,18 @@ class LiveDetection:
 
     def measure(self) -> None:
         still = copy(self._work.marking)
-        self._session.jobs.run(
-            Job.MEASURING_MASK,
-            lambda progress: (describe_mask(still.mask), unsure_areas(still)),
-            self._measured,
-            quiet=True,
-            interrupt=False,
-        )
+        large = is_large(still.size)
+
+        def work(progress: Progress) -> tuple[str, np.ndarray]:
+            progress.cancelled.wait(PAUSE_SECONDS * large)
+            progress.check()
+            return describe_mask(still.mask), unsure_areas(still)
+
+        self._session.jobs.run(Job.MEASURING_MASK, work, self._measured, quiet=True, interrupt=large)
 
     def find(self) -> None:
         marking, detector = self._work.marking, self._current_detector()
-        visible = visible_part(self._session.viewer, marking.size)
+        visible = around_mouse(self._session.viewer, marking.size, max(marking.size))
         scribbles, method = self._asked = marking.scribbles, marking.settings.method
         earlier, place = marking.prediction, self._session.leafing.place
         if why_too_few(scribbles) and place is None:
@@ -104,10 +109,11 @@ class LiveDetection:
                 yield Answer(np.zeros_like(earlier), True, key, ())
                 return
             lessons, names = [teacher.lesson for teacher in teachers], tuple(teacher.name for teacher in teachers)
-            for answer in detector.predict_live(
+            for prediction, complete in detector.predict_live(
                 scribbles, method, earlier, visible, lessons=lessons, progress=progress
             ):
-                yield Answer(*answer, key, names)
+                self._newest = answer = Answer(frozen(prediction), complete, key, names)
+                yield answer
 
         self._session.jobs.run(Job.FINDING, work, self._found, quiet=self._quiet)
 
@@ -124,7 +130,7 @@ class LiveDetection:
 
     def _open(self, work: Work) -> None:
         self._forget()
-        self._inherited = work.provenance if work.marking.inherited.any() else None
+        self._inherited = work.provenance if marked(work.marking.inherited) else None
         work.changed.marking.connect(self._follow)
         self._follow()
 
@@ -145,6 +151,9 @@ class LiveDetection:
         return self._detector
 
     def _found(self, answer: Answer) -> None:
+        if not answer.complete and answer is not self._newest:  # The window has fallen behind.
+            return
+        self._newest = None if answer.complete else self._newest
         if answer.complete and self._work.provenance:
             self._work.learned(answer.lessons_key, answer.learned_from)
         self._work.marking.set_prediction(answer.prediction, complete=answer.complete)

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 
+from ....detection.frozen import marked
 from ....formats.masks import files as masks
 from ....formats.writing.guard import refuse_source
 from ...jobs.names import Job
@@ -44,8 +45,10 @@ class MarkFiles:
 
     def refresh(self) -> None:
         marking = self._step.work.marking
-        self._save_marks.disable_because(None if marking.scribbles.any() else "There are no Damage or Clean marks yet.")
-        self._save_mask.disable_because(None if marking.mask.any() else "The mask is empty.")
+        self._save_marks.disable_because(
+            None if marked(marking.scribbles) else "There are no Damage or Clean marks yet."
+        )
+        self._save_mask.disable_because(None if marked(marking.mask) else "The mask is empty.")
 
     def _save(self, what: str, write: Callable[[Path, np.ndarray], None], image: np.ndarray) -> None:
         session, work = self._step.session, self._step.work

@@ -1,5 +1,6 @@
 """The layers of the Mark step. They only show the `Marking`: what is painted on them is passed to it at once."""
 
+from collections.abc import Callable
 from functools import partial
 from typing import Any
 
@@ -9,11 +10,14 @@ from psygnal import Signal
 from qtpy.QtCore import QTimer
 
 from ....detection import spots
+from ....detection.frozen import bounding, difference, joined, marked, renewed, strips, whole
 from ....detection.kinds import COLOURS, Kinds
 from ....detection.labels import ADDED, CLEAN, ERASED, MOLD
 from ....detection.marking import Marking
 from ....project.work import Work
+from ....tiling import Window
 from ...canvas.layers import label_colours
+from ...canvas.workarounds import redraw_labels
 from ...session import Session, StepName
 
 CORRECTED = 2
@@ -41,8 +45,8 @@ class MarkLayers:
     def __init__(self, session: Session) -> None:
         self._session, self._layers = session, session.layers
         self._filled = False
-        self._shown: dict[str, tuple[object, ...]] = {}
-        """What each layer was last drawn from."""
+        self._shown: dict[str, tuple[object, tuple[np.ndarray, ...]]] = {}
+        """The style and the images that each layer was last drawn from."""
         self._known: dict[str, np.ndarray] = {}
         """Each layer's picture without the stroke that is under way."""
         session.viewer.layers.selection.events.active.connect(self._announce)
@@ -56,24 +60,29 @@ class MarkLayers:
 
     def show_mask(self) -> None:
         """Outside this step, an empty mask gets no layer."""
-        mask = self._marking.mask
-        wanted = self._layers.get("mask") is not None or mask.any() or self._session.step == StepName.MARK
-        if wanted and self._is_behind("mask", mask, self._marking.kinds):
-            self._show("mask", _by_kind(mask, self._marking.kinds), "Mask", self._mask_colours())
+        mask, kinds = self._marking.mask, self._marking.kinds
+        if self._layers.get("mask") is not None or marked(mask) or self._session.step == StepName.MARK:
+            offsets = _offsets(kinds)
+
+            def draw(window: Window) -> np.ndarray:
+                return _outlined(mask[window]) + cv2.LUT(kinds.labels[window], offsets) * mask[window]
+
+            self._show("mask", draw, (mask, kinds.labels), "Mask", self._mask_colours(), offsets.tobytes())
 
     def show_marks(self) -> Any:
         """The layer that the brushes paint on."""
-        marking = self._marking
-        if self._is_behind("marks", marking.scribbles, marking.corrections, marking.protected):
-            self._show("marks", self._marks_image(), "Your marks", MARK_COLOURS)
+        images = self._marking.scribbles, self._marking.corrections, self._marking.protected
+        self._show(
+            "marks", lambda window: _marks(*(each[window] for each in images)), images, "Your marks", MARK_COLOURS
+        )
         return self._layers.get("marks")
 
     def show_unsearched(self) -> None:
         """Shade what lies outside the area of the search."""
         outside = self._marking.unsearched
-        if not outside.any():
+        if not marked(outside):
             self._layers.remove("unsearched")
-        elif self._is_behind("unsearched", outside):
+        elif self._changed("unsearched", (outside,)):
             look = {"name": "Not searched", "colormap": label_colours({1: UNSEARCHED_COLOUR}), "opacity": 1}
             self._layers.show("unsearched", outside.copy(), "labels", **look).editable = False
 
@@ -88,7 +97,7 @@ class MarkLayers:
             marking.protect(where)
         elif label in MARK_COLOURS:
             marking.correct(where, label - CORRECTED)
-        if label not in (0, PROTECTED) and marking.protected[where].any():
+        if label not in (0, PROTECTED) and marked(marking.protected) and marking.protected[where].any():
             self._session.say("What is protected takes no other mark. Unmark it first.")
 
     def show_unsure(self, area: np.ndarray | None) -> None:
@@ -96,7 +105,7 @@ class MarkLayers:
         if area is None:
             self._layers.remove("unsure")
             return
-        self._show("unsure", _outlined(area), "Unsure place", {EDGE: UNSURE_COLOUR})
+        self._show("unsure", lambda window: _outlined(area[window]), (area,), "Unsure place", {EDGE: UNSURE_COLOUR})
         self._layers.get("unsure").editable = False  # napari resets that with each new picture.
 
     def fill_mask(self, filled: bool) -> None:
@@ -119,18 +128,31 @@ class MarkLayers:
             self.show_marks()
             self.show_unsearched()
 
-    def _is_behind(self, role: str, *sources: object) -> bool:
-        earlier, self._shown[role] = self._shown.get(role), sources
-        same = earlier is not None and all(old is new for old, new in zip(earlier, sources, strict=True))
-        return self._layers.get(role) is None or not same
+    def _changed(self, role: str, images: tuple[np.ndarray, ...], style: object = None) -> Window | None:
+        """Where a layer is behind the images that it is about to be drawn from."""
+        earlier, self._shown[role] = self._shown.get(role), (style, images)
+        if earlier is None or earlier[0] != style or self._layers.get(role) is None:
+            return whole(self._marking.size)
+        return joined(map(difference, earlier[1], images))
 
-    def _show(self, role: str, data: np.ndarray, name: str, colours: dict[int, str]) -> None:
-        earlier, self._known[role] = self._known.get(role), data
-        if (layer := self._layers.get(role)) is not None:
-            data = np.where(layer.data != earlier, layer.data, data)  # A job may answer in the middle of a stroke.
-            if not np.array_equal(layer.data, data):  # Drawing it again would take time from finding the mold.
-                layer.data = data
+    def _show(
+        self,
+        role: str,
+        draw: Callable[[Window], np.ndarray],
+        images: tuple[np.ndarray, ...],
+        name: str,
+        colours: dict[int, str],
+        style: object = None,
+    ) -> None:
+        if (changed := self._changed(role, images, style)) is None:
             return
+        size, layer = self._marking.size, self._layers.get(role)
+        if layer is not None:
+            self._redraw(role, draw, changed)
+            return
+        data = self._known[role] = np.zeros(size, np.uint8)
+        for strip, part in renewed(draw, changed, 1, size) if any(map(marked, images)) else ():
+            data[strip] = part
         layer = self._layers.show(role, data.copy(), "labels", name=name, colormap=label_colours(colours), opacity=0.9)
         if role == "unsure":
             return
@@ -143,27 +165,40 @@ class MarkLayers:
         for event in (layer.events.mode, layer.events.selected_label, layer.events.brush_size):
             event.connect(self._announce)
 
+    def _redraw(self, role: str, draw: Callable[[Window], np.ndarray], changed: Window) -> None:
+        layer, known, redrawn = self._layers.get(role), self._known[role], []
+        for strip, part in renewed(draw, changed, 1, self._marking.size):
+            stale = known[strip] != part
+            if stale.any():
+                stale &= layer.data[strip] == known[strip]  # A job may answer in the middle of a stroke.
+                np.copyto(layer.data[strip], part, where=stale)
+                known[strip] = part
+                redrawn.append(bounding(stale, strip))
+        if window := joined(redrawn):
+            redraw_labels(self._session.viewer, layer, window)
+
     def _announce(self, event: Any) -> None:
         self.brush_changed.emit()
 
     def _take_stroke(self, role: str) -> bool:
         """Tell whether there was one. Any of napari's tools may have made it. Each paints one label at a time."""
-        if (layer := self._layers.get(role)) is None or not (where := layer.data != self._known[role]).any():
+        if (layer := self._layers.get(role)) is None:
             return False
-        marking, label = self._marking, int(layer.data[where].max())
-        self._known[role] = layer.data.copy()
-        del self._shown[role]
+        marking, known = self._marking, self._known[role]
+        window = joined(bounding(layer.data[strip] != known[strip], strip) for strip in strips(whole(marking.size)))
+        if window is None:
+            return False
+        where = np.zeros(marking.size, bool)
+        where[window] = layer.data[window] != known[window]
+        label = int(layer.data[window][where[window]].max())
+        layer.data[window] = known[window]  # It is drawn again from the marking, unless it meant nothing.
+        redraw_labels(self._session.viewer, layer, window)
         if role == "mask":
             marking.correct(where, ADDED if label else ERASED)
         else:
             self.put(where, label)
-        self.show_marks() if role == "marks" else self.show_mask()  # Also wipes a stroke that meant nothing.
+        self.show_marks() if role == "marks" else self.show_mask()
         return True
-
-    def _marks_image(self) -> np.ndarray:
-        corrections = self._marking.corrections
-        marks = np.where(corrections, corrections + CORRECTED, self._marking.scribbles)
-        return marks + self._marking.protected * np.uint8(PROTECTED)  # Which bears no other mark.
 
     def _mask_colours(self) -> dict[int, str]:
         colours: dict[int, str] = {}
@@ -173,14 +208,18 @@ class MarkLayers:
         return colours
 
 
-def _by_kind(mask: np.ndarray, kinds: Kinds) -> np.ndarray:
-    picture = _outlined(mask)
-    if kinds.numbers:
-        offsets = np.zeros(256, np.uint8)
-        for number, colour in kinds.colours.items():
-            offsets[number] = 2 * (1 + COLOURS.index(colour) + len(COLOURS) * (number in kinds.unticked))
-        picture += cv2.LUT(kinds.labels, offsets) * mask
-    return picture
+def _marks(scribbles: np.ndarray, corrections: np.ndarray, protected: np.ndarray) -> np.ndarray:
+    uncorrected = corrections == 0
+    marks = scribbles * uncorrected + (corrections + np.uint8(CORRECTED)) * ~uncorrected
+    return marks + protected * np.uint8(PROTECTED)  # Which bears no other mark.
+
+
+def _offsets(kinds: Kinds) -> np.ndarray:
+    """What each kind's number adds to the mask's labels."""
+    offsets = np.zeros(256, np.uint8)
+    for number, colour in kinds.colours.items():
+        offsets[number] = 2 * (1 + COLOURS.index(colour) + len(COLOURS) * (number in kinds.unticked))
+    return offsets
 
 
 def _outlined(mask: np.ndarray) -> np.ndarray:

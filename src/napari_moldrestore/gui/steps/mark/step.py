@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 from qtpy.QtWidgets import QCheckBox
 
+from ....detection.frozen import marked
 from ....detection.guidance import next_place
-from ....detection.labels import MOLD
-from ....detection.marking import Marking, MaskSettings
+from ....detection.marking import Marking, MaskSettings, why_too_few
 from ....detection.spots import spot_at
 from ...canvas.outlines import enclosed
 from ...canvas.viewport import look_at
@@ -131,20 +131,20 @@ class MarkStep(Step):
         return self.session.outlines.lasso(event, partial(self._encircled, self.work.marking, self.tools.in_hand))
 
     def refresh(self) -> None:
-        marking, marked = self.work.marking, self.work.marking.mask.any()
+        marking, pixels = self.work.marking, marked(self.work.marking.mask)
         stopped = marking.outdated and not self.session.finding
         self.hint.setText(self._advice(stopped))
-        self.coverage.setText(f"Mask: {self.live.coverage}." if self.live.coverage and marked else "Mask: empty.")
-        self.summarise(f"{marking.mask.mean():.1%} marked" if marked else "")
+        self.coverage.setText(f"Mask: {self.live.coverage}." if self.live.coverage and pixels else "Mask: empty.")
+        self.summarise(f"{pixels / marking.mask.size:.1%} marked" if pixels else "")
         show_value(self.sensitivity, marking.settings.sensitivity)
         self.form.set_values(asdict(marking.settings))
         self.undo.disable_because(None if marking.can_undo else "There is nothing to undo.")
         self.redo.disable_because(None if marking.can_redo else "There is nothing to redo.")
-        no_doubt = "It is unsure nowhere." if marking.prediction.any() else "Dab some damage first."
+        no_doubt = "It is unsure nowhere." if marked(marking.prediction) else "Dab some damage first."
         self.next.disable_because(no_doubt if self.live.unsure is None else None)
-        self.everywhere.setVisible(bool(marking.unsearched.any()))
+        self.everywhere.setVisible(bool(marked(marking.unsearched)))
         self.again.setVisible(stopped)
-        self.done.setVisible(bool(marked) and not stopped)
+        self.done.setVisible(bool(pixels) and not stopped)
         self._files.refresh()
         self.kinds.refresh()
         self.spots.refresh()
@@ -152,7 +152,7 @@ class MarkStep(Step):
 
     def _show_sorting(self) -> None:
         surveying, work = self.session.surveying, self.session.work
-        awaited = work is not None and surveying.latest is None and work.marking.mask.any()
+        awaited = work is not None and surveying.latest is None and marked(work.marking.mask)
         fault = surveying.fault and f"The damage could not be sorted into kinds. {surveying.fault}"
         self.sorting.setText(fault or ("The kinds of damage will be listed here in a moment." if awaited else ""))
 
@@ -163,11 +163,11 @@ class MarkStep(Step):
             return "The mask has not caught up with your last marks. Press Find the damage, or make another mark."
         if marking.outdated:
             return "Finding the damage… You need not wait: go on marking, and the mask will follow."
-        if marking.loaded.any() and not marking.settings.use_prediction:
+        if marked(marking.loaded) and not marking.settings.use_prediction:
             return "The mask is the one that you loaded. Correct it with Whole spot, or go on to Restore."
         if advice := self.session.leafing.advice:
             return advice
-        if not (marking.scribbles == MOLD).any():
+        if why_too_few(marking.scribbles):
             return "With the Damage brush, dab inside five to ten spots or stains, of each kind that you see."
         return "Dab what was missed, and stroke Clean over paint that was taken for damage. Then go on to Restore."
 

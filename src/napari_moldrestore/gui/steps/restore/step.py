@@ -1,6 +1,7 @@
 """Step 4: choosing a method, restoring, and checking the result on this painting."""
 
 import html
+from functools import partial
 
 from qtpy.QtCore import QSignalBlocker
 
@@ -13,7 +14,7 @@ from ...session import Session, StepName
 from ...step import Step
 from ...widgets.controls import Choice, Folded, Text, row
 from ...widgets.plots import LossPlot
-from .background import Attempt, Follower
+from .background import Attempt, Follower, Preview
 from .components import choose_components
 from .settings import MethodSettings
 
@@ -54,7 +55,7 @@ class RestoreStep(Step):
         self.next = self.onward(StepName.COMPARE, "compare before and after")
         self.add(row("Method", self.method), self.about, self.components, self.start, self.losses, self.notice)
         self.add(self.next, self.check, self.verdict, self.caveat, self.findings, self.settings)
-        self._follower = Follower(session)
+        self._follower, self._preview = Follower(session), Preview(session)
         self._attempt: Attempt | None = None
         session.finding_changed.connect(self.refresh)
 
@@ -138,7 +139,8 @@ class RestoreStep(Step):
             attempt = Attempt(self.work, self.session.surveying.result())
         self.losses.clear()
         self.session.jobs.cancel(Job.FOLLOWING_MASK, Job.CHECKING)
-        self.session.jobs.run(Job.RESTORING, attempt.restore, self._restored, on_loss=self.losses.add)
+        restore = partial(attempt.restore, **self._preview.begin(self.work.cube.size))
+        self.session.jobs.run(Job.RESTORING, restore, self._restored, on_loss=self.losses.add)
 
     def _restored(self, result: Restoration) -> None:
         self.work.restoration = result
