@@ -22,8 +22,12 @@ def filled(template: str, **values: Any) -> bytes:
     environment = Environment(
         loader=PackageLoader(__package__, "."), autoescape=True, undefined=StrictUndefined, trim_blocks=True
     )
-    page = environment.get_template(template).render(seal=BLANK, area_text=area_text, plain=PLAIN, **values)
-    return sealed(page.encode(errors="replace"))
+    shared = {"seal": BLANK, "area_text": area_text, "percent": _percent, "plain": PLAIN}
+    return sealed(environment.get_template(template).render(**shared, **values).encode(errors="replace"))
+
+
+def _percent(share: float) -> str:
+    return "under 0.1%" if 0 < share < 0.001 else f"{share:.1%}"
 
 
 def embedded(picture: np.ndarray, longest: int = LONGEST_SIDE) -> str:
