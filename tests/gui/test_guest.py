@@ -37,14 +37,14 @@ def test_our_jobs_take_no_thread_of_napari_s_pool(user, qtbot):
 
 @pytest.fixture
 def presses(user):
-    """The user has bound U, which Mark needs too. Each press that reaches their binding adds to this list."""
+    """The user has bound G, which Mark needs too. Each press that reaches their binding adds to this list."""
     presses = []
-    user.viewer.bind_key("U", lambda viewer: presses.append("first"))
+    user.viewer.bind_key("G", lambda viewer: presses.append("first"))
     yield presses
-    user.viewer.bind_key("U", None)
+    user.viewer.bind_key("G", None)
 
 
-def press(user, key=Qt.Key.Key_U):
+def press(user, key=Qt.Key.Key_G):
     user.qtbot.keyClick(user.canvas.native, key)
     user.wait()
 
@@ -54,7 +54,7 @@ def test_a_step_gives_back_the_keys_that_it_borrowed(user, scan, presses, leave)
     user.open(scan)
     step = user.step("Mark")
     press(user)
-    assert not presses and not step.doubts.isChecked()
+    assert not presses and step.work.marking.settings.grow == 1
     if leave == "the step":
         user.step("Spectra")
     elif leave == "the dock":
@@ -62,7 +62,7 @@ def test_a_step_gives_back_the_keys_that_it_borrowed(user, scan, presses, leave)
     else:
         user.session.close()
     press(user)
-    assert presses == ["first"] and not step.doubts.isChecked()
+    assert presses == ["first"] and step.work.marking.settings.grow == 1
 
 
 def test_a_reopened_dock_borrows_its_keys_again(user, scan, presses):
@@ -71,13 +71,13 @@ def test_a_reopened_dock_borrows_its_keys_again(user, scan, presses):
     user.reopen_dock()
     user.wait()
     press(user)
-    assert not presses and not step.doubts.isChecked()
+    assert not presses and step.work.marking.settings.grow == 1
 
 
 def test_a_key_that_the_user_binds_while_it_is_borrowed_stays_theirs(user, scan, presses):
     user.open(scan)
     user.step("Mark")
-    user.viewer.bind_key("U", lambda viewer: presses.append("second"), overwrite=True)
+    user.viewer.bind_key("G", lambda viewer: presses.append("second"), overwrite=True)
     user.step("Spectra")
     press(user)
     assert presses == ["second"]
