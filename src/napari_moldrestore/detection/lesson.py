@@ -21,7 +21,7 @@ class Lesson:
     """How mottled the dabbed damage is, at the least."""
     crisp: bool
     in_drifts: bool
-    """Whether its spots have crisp edges, which must then not be taken for lines, and whether it is drifts of specks."""
+    """Whether its spots have crisp edges, which must then not be taken for lines, and whether it is drifting specks."""
     dabbed: np.ndarray
     stroked: np.ndarray
     paint: np.ndarray
