@@ -50,6 +50,15 @@ def touched(mask: np.ndarray, reach: int = 0, size: int = 128) -> list[Window]:
     return [tile for tile in tiles(mask.shape, size, size) if mask[grown(tile, reach, mask.shape)[0]].any()]
 
 
+def outwards(windows: Iterable[Window], pixel: tuple[int, int]) -> list[Window]:
+    """The windows, in rings around this row and column."""
+
+    def distance(window: Window) -> int:
+        return max(max(part.start - at, at - part.stop) for part, at in zip(window, pixel, strict=True))
+
+    return sorted(windows, key=distance)
+
+
 def thinned(shape: tuple[int, ...], longest: int) -> Window:
     """The whole picture, with a step that leaves no side longer than this."""
     step = -(-max(shape[:2]) // longest)

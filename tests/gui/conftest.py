@@ -46,7 +46,7 @@ class User:
 
     def button(self, text):
         found = [
-            b for b in self.panel.findChildren(QAbstractButton) if b.isVisible() and b.text().lstrip("▸▾ ") == text
+            b for b in self.panel.findChildren(QAbstractButton) if b.isVisible() and b.text().lstrip("▸▾◂ ") == text
         ]
         assert len(found) == 1, f"{len(found)} buttons named {text!r} can be seen"
         return found[0]

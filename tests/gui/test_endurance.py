@@ -8,19 +8,27 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+from qtpy.QtCore import Qt
 from qtpy.QtWidgets import QAbstractButton, QApplication
 
 from napari_moldrestore.cube import Cube
+from napari_moldrestore.detection.marking import Marking
 from napari_moldrestore.evaluation.simulate import Simulation
-from napari_moldrestore.gui.canvas.captions import MEASURED, RESTORED, TRUTH
+from napari_moldrestore.gui.canvas import viewport
+from napari_moldrestore.gui.canvas.captions import CHANGES, LATER, MEASURED, RESTORED, TRUTH
+from napari_moldrestore.gui.canvas.drawing import draw
 from napari_moldrestore.gui.canvas.layers import role_of
+from napari_moldrestore.gui.steps.mark import detection
+from napari_moldrestore.gui.steps.restore import background
 from napari_moldrestore.gui.widgets import dialogs
+from napari_moldrestore.project.later import Later
 from napari_moldrestore.project.work import Work
 from napari_moldrestore.restoration.by_hand.applying import done_by_hand
 from napari_moldrestore.restoration.by_hand.retouch import REJECTED
+from napari_moldrestore.tiling import EVERYTHING
 
 SEEDS = range(int(os.environ.get("MOLDRESTORE_RANDOM_RUNS", "1")))
-LEAVE_THE_DOCK = {"Try the sample", "Open report", "Open folder", "Compare methods…", "Enlarge"}
+LEAVE_THE_DOCK = {"Try the sample", "Open report", "Open folder", "Open the index", "Compare methods…", "Enlarge"}
 
 
 class Monkey:
@@ -30,7 +38,7 @@ class Monkey:
         self.user, self.session, self.scan, self.stains = user, user.session, scan, stains
         self.random = random.Random(seed)
         self.edits = [self.press] * 5 + [self.stroke, self.mark, self.retouch] * 2
-        self.edits += [self.undo, self.redo, self.other_scan]
+        self.edits += [self.undo, self.redo, self.other_scan, self.decide]
         self.harmless = [self.unfold] * 3 + [self.restore, self.cancel, self.delete, self.rename, self.look]
         self.harmless += [
             self.reorder,
@@ -38,6 +46,9 @@ class Monkey:
             self.select,
             self.compare,
             self.review,
+            self.survey,
+            self.two_dates,
+            self.zoom,
             user.reopen_dock,
             self.settle,
         ]
@@ -80,6 +91,49 @@ class Monkey:
     def review(self):
         self.user.panel.headings["Compare"].click()
         self.user.panel.steps["Compare"].tour.button.click()
+
+    def survey(self):
+        """Sort the mask into kinds, and go to a spot of the table."""
+        self.user.panel.headings["Mark"].click()
+        self.session.surveying.hurry()
+        self.user.wait()
+        spots = self.user.panel.steps["Mark"].spots
+        spots.toggle.setChecked(True)
+        spots.table.sortByColumn(self.random.randrange(spots.rows.columnCount()), Qt.SortOrder.DescendingOrder)
+        if spots.rows.spots and spots.table.isEnabled():
+            spots.table.selectRow(self.random.randrange(len(spots.rows.spots)))
+
+    def decide(self):
+        """Untick, rename or merge a kind, or move a spot."""
+        self.survey()
+        step = self.user.panel.steps["Mark"]
+        if not step.kinds.listed:
+            return
+        line = self.random.randrange(len(step.kinds.listed))
+        choice, name = self.random.randrange(4), step.kinds.item(line, 0)
+        if choice == 0:
+            name.setCheckState(self.random.choice([Qt.CheckState.Unchecked] * 2 + [Qt.CheckState.Checked]))
+        elif choice == 1:
+            name.setText(self.random.choice(["foxing", "", "<b>&"]))
+        else:
+            step.kinds.cellClicked.emit(line, step.kinds.columnCount() - 1)
+            step.kinds.menu.close()
+            self.random.choice(step.kinds.menu.actions()[1:]).trigger()
+            step.clicked(*self.random.choice(np.argwhere(self.session.work.marking.mask).tolist()))
+            self.user.wait()
+
+    def two_dates(self):
+        """The later capture is the scan itself, less a margin."""
+        work, dates = self.session.work, self.user.panel.steps["Compare"].dates
+        self.user.panel.headings["Compare"].click()
+        work.later = work.later or Later(work.cube.crop(np.s_[2:, 1:]))
+        dates.toggle.click()
+        if dates.on:
+            self.user.wait()
+            self.random.choice([*dates.modes.buttons.values(), dates.cleaned]).click()
+
+    def zoom(self):
+        self.random.choice(self.user.panel.view_bar.zoom.choices.actions()).trigger()
 
     def other_scan(self):
         window = slice(self.random.randrange(8), None), slice(self.random.randrange(8), None)
@@ -136,7 +190,7 @@ class Monkey:
         """Once all is still, each caption names the uppermost picture on its side, and no stroke is left behind."""
         self.user.wait()
         viewer, work, comparison = self.user.viewer, self.session.work, self.session.comparison
-        names = {"band": MEASURED, "colour": MEASURED, "truth": TRUTH, "restored": RESTORED}
+        names = {"band": MEASURED, "colour": MEASURED, "truth": TRUTH, "restored": RESTORED, "later": LATER}
         shown = [layer for layer in viewer.layers if layer.visible]
         pictures = [layer for layer in shown if role_of(layer) in names]
         whole = [layer for layer in pictures if layer.translate[1] == 0]
@@ -144,15 +198,26 @@ class Monkey:
             assert shown == pictures and len(pictures) == 2
             whole = pictures[:1]
         elif comparison.curtain.isVisible():
-            whole = [layer for layer in whole if role_of(layer) != "restored"]
+            whole = [layer for layer in whole if role_of(layer) not in ("restored", "later")]
         on_left, on_right = (names[role_of(side[-1])] if side else None for side in (whole, pictures))
         left, right = comparison.captions.left.text, comparison.captions.right.text
-        assert left == on_left or on_left is None or (not left and on_left != TRUTH)
-        assert right == (RESTORED + ", out of date" * bool(work.stale) if on_right == RESTORED else "")
+        if on_right == LATER:
+            assert right in (LATER, CHANGES) and left in ("", "Earlier: measured")
+        else:
+            assert left == on_left or on_left is None or (not left and on_left != TRUTH)
+            assert right == (RESTORED + ", out of date" * bool(work.stale) if on_right == RESTORED else "")
+        assert np.array_equal(work.marking.mask, Marking.from_state(*work.marking.state()).mask)
+        if (mask := self.session.layers.get("mask")) is not None:
+            assert np.array_equal(mask.data > 0, work.marking.mask)
+        if on_right == RESTORED:
+            painted = draw(work.restoration.after, self.session.pictures.look, EVERYTHING)
+            layer = self.session.layers.get("restored")
+            (top, left), (rows, columns) = layer.translate.astype(int), layer.data.shape[:2]
+            assert np.allclose(layer.data, painted[top : top + rows, left : left + columns], atol=1, rtol=0)
         if (marks := self.session.layers.get("marks")) is not None:
             assert np.array_equal(marks.data > 0, np.any(handwork_of(work)[:3], axis=0))
         if (result := work.restoration) is not None:
-            assert result.retouches == work.retouches
+            assert result.retouches == work.all_retouches
             kept = ~result.mask | (done_by_hand(result) == REJECTED)
             assert np.array_equal(result.after.read()[kept], result.before.read()[kept])
             assert work.stale or kept[work.marking.protected > 0].all()
@@ -163,15 +228,28 @@ def handwork_of(work):
     return np.array([marking.scribbles, marking.corrections, marking.protected, marking.unsearched])
 
 
-@pytest.mark.parametrize("seed", SEEDS)
-def test_random_use_never_crashes_sticks_or_loses_handwork(user, scan, stains, seed, monkeypatch):
+@pytest.fixture
+def user(user, monkeypatch):
+    """One who cancels every dialog."""
     for name in ("choose_file", "choose_folder", "choose_output", "ask"):
         monkeypatch.setattr(dialogs, name, lambda *arguments, **options: None)
+    return user
+
+
+@pytest.mark.parametrize("large", [False, True], ids=["small", "as if large"])
+@pytest.mark.parametrize("seed", SEEDS)
+def test_random_use_never_crashes_sticks_or_loses_handwork(user, scan, stains, seed, large, monkeypatch):
+    if large:
+        seed += 1000
+        monkeypatch.setattr(viewport, "LARGE", 0)
+        monkeypatch.setattr(detection, "PAUSE_SECONDS", 0.01)
+        for name, value in {"PAUSE_SECONDS": 0.01, "PREVIEW_MS": 0, "NEAR": 10}.items():
+            monkeypatch.setattr(background, name, value)
     session, monkey = user.session, Monkey(user, scan, stains, seed)
     monkey.other_scan()
     monkey.restore()
     user.wait()
-    for _ in range(50):
+    for _ in range(36):
         action = monkey.random.choice(monkey.edits + monkey.harmless)
         print(action.__name__, session.step)
         work = session.work
@@ -181,8 +259,8 @@ def test_random_use_never_crashes_sticks_or_loses_handwork(user, scan, stains, s
         assert not session.message.startswith("That did not work"), session.message
         if action in monkey.harmless or action == monkey.other_scan:
             assert np.array_equal(handwork, handwork_of(work)) and work.retouches == retouches
-        restored = session.layers.get("restored")
-        assert session.comparison.captions.right.visible == bool(restored and restored.visible)
+        upper = filter(None, map(session.layers.get, ("restored", "later")))
+        assert session.comparison.captions.right.visible == any(layer.visible for layer in upper)
 
     monkey.settle()
     assert not user.panel.status.bar.isVisible()
@@ -190,6 +268,47 @@ def test_random_use_never_crashes_sticks_or_loses_handwork(user, scan, stains, s
     monkey.other_scan()
     user.click(user.step("Restore").start)
     assert session.layers.get("restored").visible
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_random_use_of_an_album_keeps_each_leaf_s_handwork_and_approved_mask(user, leaves, seed):
+    session, strip, monkey = user.session, user.panel.strip, Monkey(user, None, None, seed)
+    for path in leaves.folder.glob("leaf 3.*"):
+        path.unlink()
+    user.drop(leaves.folder)
+    session.work.marking.load_scribbles(leaves.marks)
+    left = {}
+
+    def leave(work):
+        left[work.cube.name] = handwork_of(work), work.marking.mask if work.is_approved else None
+
+    def turn():
+        strip.cards.clicked.emit(strip.cards.model().index(monkey.random.randrange(strip.cards.count()), 0))
+
+    def press():
+        monkey.random.choice([b for b in (strip.apply, strip.approve, strip.withdraw) if b.isVisible()]).click()
+
+    def arrive(work):
+        arrivals.append((left.get(work.cube.name), handwork_of(work), work.marking.mask, work.is_approved))
+
+    arrivals = []
+    session.leaving.connect(leave)
+    session.opened.connect(arrive)
+    actions = [turn, press, user.wait] * 3 + [monkey.mark, monkey.undo, monkey.cancel, monkey.unfold, monkey.delete]
+    for _ in range(30):
+        action = monkey.random.choice(actions)
+        print(action.__name__, session.work.cube.name)
+        action()
+        QApplication.processEvents()
+        assert not session.message.startswith("That did not work"), session.message
+    user.wait()
+    for name in list(left):
+        session.leafing.go_to(name)
+        user.wait()
+    for earlier, handwork, mask, approved in arrivals:
+        if earlier:
+            assert np.array_equal(earlier[0], handwork) and approved == (earlier[1] is not None)
+            assert not approved or np.array_equal(earlier[1], mask)
 
 
 def test_twenty_scans_leave_nothing_behind(user, scan, stains, restored):

@@ -54,7 +54,8 @@ class MaskSettings:
 class _Edit:
     """What to put back: a few pixels of each image, so that a long history of a large scan stays small."""
 
-    pixels: dict[str, tuple[np.ndarray, np.ndarray]]
+    pixels: dict[str, tuple[np.ndarray | slice, np.ndarray]]
+    """Flat indices and their values, or a whole image where that is smaller."""
     settings: MaskSettings
     decisions: tuple[Decision, ...]
 
@@ -241,10 +242,12 @@ class Marking:
                 if name in images or "protected" in images:
                     free = images.get("protected", self.protected[window]) == 0
                     images[name] = images.get(name, getattr(self, name)[window]) * free
-        pixels = {}
+        pixels: dict[str, tuple[np.ndarray | slice, np.ndarray]] = {}
         for name, image in images.items():
             differs = image != getattr(self, name)[window]
-            if len(at := np.flatnonzero(differs).astype(np.uint32)):
+            if image.shape == self.size and 5 * np.count_nonzero(differs) > image.size:
+                pixels[name] = slice(None), image.ravel()
+            elif len(at := np.flatnonzero(differs).astype(np.uint32)):
                 skipped = self.size[1] - image.shape[1]
                 at += at // image.shape[1] * skipped + window[0].start * self.size[1] + window[1].start
                 pixels[name] = at, image[differs]
@@ -265,7 +268,7 @@ class Marking:
         back = _Edit({}, self.settings, self.kinds.decisions)
         for name, (at, values) in edit.pixels.items():
             image = getattr(self, name).copy()
-            back.pixels[name] = at, image.ravel()[at]
+            back.pixels[name] = at, getattr(self, name).ravel()[at]
             image.ravel()[at] = values
             setattr(self, name, frozen(image))
         self.outdated |= "scribbles" in edit.pixels or edit.settings.method != self.settings.method

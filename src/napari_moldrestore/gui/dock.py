@@ -151,7 +151,8 @@ class Panel(QWidget):
         """The mask shows what will be restored, but would hide what has been."""
         if (mask := self.session.layers.get("mask")) is not None:
             needed = self.session.step in (StepName.MARK, StepName.SPECTRA)
-            assign(mask, visible=needed or not self.session.comparison.paired)
+            comparison = self.session.comparison
+            assign(mask, visible=needed or not (comparison.paired or comparison.previewing))
 
     def _refresh(self) -> None:
         for step in self.steps.values():

@@ -9,6 +9,7 @@ from psygnal import Signal
 from qtpy.QtCore import QLockFile
 
 from ..cube import Cube
+from ..detection.frozen import marked
 from ..errors import Cancelled, MoldRestoreError, Undecided
 from ..formats.wavelengths.lists import MissingWavelengths
 from ..progress import Progress
@@ -95,14 +96,18 @@ class Leafing:
             return ""
         if self.leaf.standing.approved:
             return "This leaf is approved. A mark that changes its mask takes the approval back."
+        if provenance.learned_from and not marked(self._work.marking.mask):
+            return (
+                "No damage was found on this leaf. Dab any that you see, or press Approve as clean, below the picture."
+            )
         if provenance.learned_from:
             return "Other leaves have taught this mask. Dab what was missed, stroke Clean where it errs, and approve."
-        if provenance.lessons_key and not self._work.marking.scribbles.any():
+        if provenance.lessons_key and not marked(self._work.marking.scribbles):
             return (
                 "The marks on other leaves are of no use with these bands or this way of finding. Dab its own damage."
             )
         if self.leaf.standing.dabbed:
-            return "Dab what was missed, and stroke Clean where it errs. Then press Apply to the rest, or approve it."
+            return "Dab what was missed, and stroke Clean where it errs. Then press Approve, below the picture."
         return ""
 
     def album_at(self, folder: Path) -> Album | None:

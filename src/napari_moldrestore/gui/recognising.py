@@ -5,16 +5,21 @@ from typing import Any
 
 from ..formats.envi.pairs import header_of
 from ..formats.opening import is_scan
+from ..formats.photographs.tags import SUFFIXES
 from ..formats.stacks.table import bands_in
 from ..project.storage.saved import is_saved_work
 
 _KEYS = ("wavelengths_nm", "wavelengths", "wavelength")
 
 
-def ours_among(paths: list[Path]) -> Path | None:
-    """What to open if these are saved work or one scan. People also drop a header with its data, or all the bands."""
+def ours_among(paths: list[Path], *, photographs: bool = False) -> Path | None:
+    """What to open if these are saved work or one scan. People also drop a header with its data, or all the bands.
+
+    In the user's own napari, `photographs` are left to it.
+    """
     if len({header_of(path) or path for path in paths}) == 1:
-        return paths[0] if is_saved_work(paths[0]) or is_scan(paths[0]) else None
+        ours = is_saved_work(paths[0]) or is_scan(paths[0]) or (photographs and paths[0].suffix.lower() in SUFFIXES)
+        return paths[0] if ours else None
     folder = paths[0].parent
     bands = {folder / name for name in bands_in(folder)} if folder.is_dir() else set()
     return folder if bands and bands <= set(paths) else None

@@ -1,9 +1,11 @@
 """What a step of the dock is."""
 
 from collections.abc import Callable, Iterator
+from pathlib import Path
 from typing import Any, ClassVar
 
-from qtpy.QtCore import Signal
+from qtpy.QtCore import QUrl, Signal
+from qtpy.QtGui import QDesktopServices
 from qtpy.QtWidgets import QVBoxLayout, QWidget
 
 from ..project.work import Work
@@ -46,6 +48,11 @@ class Page(QWidget):
                 on_click()
 
         return Button(text, tooltip, click, main=main)
+
+    def show_file(self, path: Path | None) -> None:
+        """In the program that the system has for it."""
+        if path and not QDesktopServices.openUrl(QUrl.fromLocalFile(str(path))):
+            self.session.say(f"No program was found to open {path}.", problem=True)
 
     def opened(self) -> None:
         """Another scan has become the work. The old scan's layers and jobs are gone."""

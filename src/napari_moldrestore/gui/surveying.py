@@ -43,6 +43,11 @@ class Surveying:
     def fit(self) -> Fit | None:
         return self.latest.fit if self.latest else None
 
+    @property
+    def found_nothing(self) -> bool:
+        """Whether all under the present mask has been taken for the object's own paint."""
+        return self.current and self.fit is not None and self.fit.result is None
+
     def result(self) -> Restoration | None:
         """The default method's result for the work as it stands, if the survey has made it already."""
         work, result = self._work(), self.fit and self.fit.result

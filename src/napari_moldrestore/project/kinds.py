@@ -6,6 +6,7 @@ from dataclasses import asdict
 from typing import TYPE_CHECKING, Any, Protocol
 from weakref import WeakKeyDictionary
 
+import cv2
 import numpy as np
 
 from ..errors import MoldRestoreError
@@ -42,7 +43,7 @@ def unticked(kinds: Kinds) -> tuple[Retouch, ...]:
     if not kinds.unticked:
         return ()
     if kinds not in _left:
-        runs = runs_of(np.isin(np.arange(256), kinds.unticked)[kinds.labels])
+        runs = runs_of(cv2.LUT(kinds.labels, np.isin(np.arange(256), kinds.unticked).view(np.uint8)).view(bool))
         _left[kinds] = (Retouch("leave", runs),) if runs else ()
     return _left[kinds]
 

@@ -13,7 +13,7 @@ from ..errors import MoldRestoreError
 from ..formats.scratch import blank_changes
 from ..progress import SILENT, Progress
 from ..settings import make_settings
-from ..tiling import Window, grown, in_parallel, tiles
+from ..tiling import Window, grown, in_parallel, outwards, tiles
 from .by_hand.applying import checked_retouches, retouched
 from .method import CommonSettings, Patch
 from .neural.network import why_no_networks
@@ -110,10 +110,7 @@ def fill(
     """The second half, for the mask that was learned from. It works outwards from the pixel `first`, if given one."""
     assert blank.filler is not None
     windows = tiles(blank.mask.shape, blank.filler.tile, blank.filler.tile)
-    if first is not None:
-        windows.sort(
-            key=lambda tile: max(abs(part.start + part.stop - 2 * at) for part, at in zip(tile, first, strict=True))
-        )
+    windows = windows if first is None else outwards(windows, first)
     return _filled(blank, checked_mask(blank.before, mask, blank.protected), windows, progress, on_filled)
 
 

@@ -46,5 +46,5 @@ def test_a_later_photograph_is_compared_measured_against_and_filed(user, session
 
     session.pictures.show_band(0)  # The later capture has no such view.
     assert (session.layers.get("later"), captions.right.text) == (None, "")
-    user.click("Two dates")
+    user.click("Back to the restoration")
     assert captions.right.text == "Restored (a prediction)"

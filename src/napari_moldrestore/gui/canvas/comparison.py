@@ -52,11 +52,11 @@ class Comparison:
         self.against_truth = False
         self.later: StandIn | None = None
         self.curtain = Curtain(viewer, canvas, self._arrange)
-        self._painters = {role: Painter(role, jobs, self._arrange) for role in NAMES}
+        self._painters = {role: Painter(role, viewer, jobs, self._arrange) for role in NAMES}
         self._asked: dict[str, tuple[Any, Any]] = {}
         self._drawn_result: Restoration | None = None
-        self._arriving: Cube | None = None
-        """A restoration under way, of which only the finished parts have been drawn."""
+        self.previewing = False
+        """Whether the picture is of a restoration under way, of which only the finished parts have been drawn."""
         self._beside = SideBySide(viewer, jobs.gui_queue, self._leave_side_by_side)
         self._flicker = QTimer(interval=FLICKER_MS)
         self._flicker.timeout.connect(self._flip)
@@ -77,7 +77,7 @@ class Comparison:
 
     def open(self, work: Work | None) -> None:
         self._work, self._drawn_result, self.against_truth = work, None, False
-        self._arriving = None
+        self.previewing = False
         self._asked.clear()
         for painter in self._painters.values():
             painter.clear()
@@ -100,19 +100,20 @@ class Comparison:
     def preview(self, after: Cube, finished: list[Window]) -> None:
         """Show more windows of a restoration that is under way, over the last result or else over the scan."""
         painter = self._painters["restored"]
-        if self._arriving is None:
+        if not self.previewing:
             last = self._picture(painter, self._drawn_result.after) if self._drawn_result else None
             if not (under := last or self._picture(self._pictures.painter, self._pictures.cube)):
                 return
             painter.retouch(under, after, finished)
+            self.previewing = True
+            self.changed.emit()
         else:
             painter.add(after, finished)
-        self._arriving = after
 
     def end_preview(self) -> None:
         """Its result has come, or never will."""
-        if self._arriving is not None:
-            painter, self._arriving = self._painters["restored"], None
+        if self.previewing:
+            painter, self.previewing = self._painters["restored"], False
             result, picture = self._work and self._work.restoration, painter.picture
             arrived = result and result is not self._drawn_result and picture and picture.look == self._pictures.look
             self._drawn_result = None
@@ -123,6 +124,7 @@ class Comparison:
             elif not self.shown:
                 painter.clear()
             self.update()
+            self.changed.emit()
 
     def update(self) -> None:
         """Catch up with the work and the view. Only pictures that are shown are drawn."""
@@ -130,7 +132,7 @@ class Comparison:
         if self.later is not None and look != TRUE_COLOUR:  # The two dates would not be shown alike.
             return self.show("measured")
         if work and work.restoration and self.shown:
-            if self._arriving is None and self._is_new("restored", work.restoration):
+            if not self.previewing and self._is_new("restored", work.restoration):
                 self._paint_restored(work.restoration)
             if work.truth and self.against_truth and self._is_new("truth", work.truth):
                 self._painters["truth"].paint(work.truth.clean, look)
@@ -172,7 +174,7 @@ class Comparison:
     def _arrange(self) -> None:
         work = self._work
         layout = self.layout if self.paired else "measured"
-        arriving = self._arriving is not None and self.later is None
+        arriving = self.previewing and self.later is None
         layout = "restored" if arriving and layout == "measured" else layout
         upper = "restored" if self.later is None else "later"
         if self.paired and self._flicker.isActive():
@@ -254,7 +256,7 @@ class Comparison:
         layer = event.source
         if self._flicker.isActive():
             return
-        if layer is self._layers.get("restored") and layer.visible != self.shown and self._arriving is None:
+        if layer is self._layers.get("restored") and layer.visible != self.shown and not self.previewing:
             self.show("restored" if layer.visible else "measured")
         elif layer is self._layers.get("later") and not layer.visible:
             self.show("measured")

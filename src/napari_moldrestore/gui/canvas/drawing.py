@@ -3,17 +3,19 @@
 import math
 import time
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
+from napari import Viewer
 
 from ... import colour
 from ...cube import Cube
 from ...progress import Progress
-from ...tiling import Window, tiles
+from ...tiling import Window, outwards, tiles
 from ..jobs.names import Job
 from ..jobs.runner import Runner
+from .viewport import middle_of_view
 
 Look = str | int
 """The name of a colour view, or the index of one band."""
@@ -44,11 +46,11 @@ class Picture:
 class Painter:
     """Keeps one picture up to date, and hands each stage of it to `on_drawn`."""
 
-    def __init__(self, name: str, jobs: Runner, on_drawn: Callable[[], object]) -> None:
+    def __init__(self, name: str, viewer: Viewer, jobs: Runner, on_drawn: Callable[[], object]) -> None:
         self.picture: Picture | None = None
         self._latest: Picture | None = None
         """What the newest sharpening started from, or has come to."""
-        self._name, self._jobs, self._on_drawn = name, jobs, on_drawn
+        self._name, self._viewer, self._jobs, self._on_drawn = name, viewer, jobs, on_drawn
 
     def paint(self, cube: Cube, look: Look) -> None:
         self._jobs.cancel(Job.SHARPENING, about=self._name)
@@ -76,7 +78,9 @@ class Painter:
             self._sharpen(picture)
 
     def _sharpen(self, picture: Picture) -> None:
-        self._latest = picture
+        self._latest = picture = replace(
+            picture, unfinished=tuple(outwards(picture.unfinished, middle_of_view(self._viewer)))
+        )
         self._jobs.run(Job.SHARPENING, partial(_sharpened, picture), self._drawn, about=self._name, quiet=True)
 
     def _drawn(self, picture: Picture) -> None:

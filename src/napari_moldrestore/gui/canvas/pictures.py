@@ -31,7 +31,7 @@ class Pictures:
         self._viewer, self._layers, self._queue = viewer, layers, jobs.gui_queue
         self.cube: Cube | None = None
         self.view, self.band, self.one_band = colour.TRUE_COLOUR, 0, False
-        self._painters = {role: Painter(role, jobs, partial(self._drawn, role)) for role in ("colour", "band")}
+        self._painters = {role: Painter(role, viewer, jobs, partial(self._drawn, role)) for role in ("colour", "band")}
         self._names: dict[str, str] = {}
 
     @property

@@ -38,6 +38,11 @@ def visible_part(viewer: Viewer, size: tuple[int, int]) -> Window:
     return slice(low[0], high[0] + 1), slice(low[1], high[1] + 1)
 
 
+def middle_of_view(viewer: Viewer) -> tuple[int, int]:
+    row, column = corners(viewer).mean(axis=0)
+    return round(row), round(column)
+
+
 def around_mouse(viewer: Viewer, size: tuple[int, int], reach: int) -> Window:
     """A window with the mouse in its middle, that takes in the visible part as far as this many pixels away."""
     seen = visible_part(viewer, size)

@@ -31,6 +31,7 @@ class Job(Enum):
     PREPARING_TO_FIND = "Preparing to find damage"
     FINDING = "Finding damage"
     MEASURING_MASK = "Measuring the mask"
+    FINDING_UNSURE = "Finding the next unsure place"
     ADDING_SPOT = "Adding a spot"
     SORTING = "Sorting the damage into kinds"
     MOVING_SPOT = "Moving a spot"

@@ -30,7 +30,8 @@ class Drops(QObject):
             return False
         paths = [Path(url.toLocalFile()) for url in event.mimeData().urls() if url.isLocalFile()]
         if event.type() != QEvent.Type.DragMove:  # Looking through a large folder is too slow for each move.
-            self._found = ours_among(paths) if paths and self._session.dock_shown else None
+            asked = paths and self._session.dock_shown
+            self._found = ours_among(paths, photographs=self._session.own_process) if asked else None
         if self._found is None:
             return False
         event.acceptProposedAction()

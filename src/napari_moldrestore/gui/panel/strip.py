@@ -26,7 +26,7 @@ from ..session import Session, StepName
 from ..widgets.controls import Button, Text, column
 
 CARD, PICTURE_HEIGHT, LINE = QSize(104, 104), 68, 16
-CONTROLS_WIDTH = 160
+CONTROLS_WIDTH = 170
 LONGEST_NAME = 14
 COLOURS = {
     State.NOT_MARKED: "#555b66",
@@ -82,7 +82,13 @@ class Strip(QWidget):
         layout.setContentsMargins(4, 0, 4, 0)
         layout.addWidget(self.cards)
         layout.addWidget(controls)
-        for signal in (session.leafing.changed, session.dock_toggled, session.finding_changed, session.jobs.changed):
+        for signal in (
+            session.leafing.changed,
+            session.dock_toggled,
+            session.stepped,
+            session.finding_changed,
+            session.jobs.changed,
+        ):
             signal.connect(self._refresh)
         session.closed.connect(self._refresh)
         self._refresh()
@@ -133,6 +139,7 @@ class Strip(QWidget):
         self.apply.disable_because(None if leafing.has_news else idle)
         self.approve.disable_because(leafing.why_not_approvable)
         self.approve.setText("Approve, and next" if own.standing.marked else "Approve as clean")
+        self.approve.set_main(own.state == State.TO_REVIEW and self._session.step == StepName.MARK)
         self.approve.setVisible(not own.standing.approved)
         self.withdraw.setVisible(own.standing.approved)
 

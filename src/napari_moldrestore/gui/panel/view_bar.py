@@ -6,6 +6,7 @@ from qtpy.QtWidgets import QCheckBox, QLabel, QSlider, QVBoxLayout, QWidget
 from ... import colour
 from ..session import Session
 from ..widgets.controls import Choice, Text, row, tip
+from .zoom import Zoom
 
 RESTORED = "Show the predicted paint in place of the damage. While this is on, it follows your corrections to the mask."
 
@@ -18,13 +19,14 @@ class ViewBar(QWidget):
         self.view = Choice("How the scan is turned into a picture. Before and after are always shown alike.")
         for view, title in (*colour.VIEWS.items(), (None, "One band")):
             self.view.addItem(title, view)
+        self.zoom = Zoom(session)
         self.caveat = Text(tone="muted")
         self.band = QSlider(Qt.Orientation.Horizontal)
         self.wavelength = QLabel()
         self._bands = row(self.band, self.wavelength)
         layout = QVBoxLayout(self)
         layout.setContentsMargins(4, 0, 4, 0)
-        layout.addWidget(row("View", self.view, self.restored))
+        layout.addWidget(row("View", self.view, self.zoom, self.restored))
         layout.addWidget(self._bands)
         layout.addWidget(self.caveat)
         self.view.currentIndexChanged.connect(self._choose)

@@ -144,15 +144,15 @@ class Segments(QWidget):
 
 
 class Folded(QWidget):
-    """A section for expert things, closed until its title is clicked."""
+    """A section for expert things, closed until its title is clicked. One that fills its step names the way `back`."""
 
-    def __init__(self, title: str, tooltip: str, *widgets: QWidget) -> None:
+    def __init__(self, title: str, tooltip: str, *widgets: QWidget, back: str = "") -> None:
         super().__init__()
         self.toggle = QToolButton()
         self.toggle.setObjectName("fold")
         self.toggle.setCheckable(True)
         tip(self.toggle, tooltip)
-        self._title = title
+        self._titles = f"▸ {title}", f"◂ {back}" if back else f"▾ {title}"
         self.body = column(*widgets)
         self.body.layout().setContentsMargins(12, 0, 0, 0)
         _fill(QVBoxLayout(self), self.toggle, self.body)
@@ -164,7 +164,7 @@ class Folded(QWidget):
             self.body.layout().addWidget(widget)
 
     def _unfold(self, unfolded: bool) -> None:
-        self.toggle.setText(f"{'▾' if unfolded else '▸'} {self._title}")
+        self.toggle.setText(self._titles[unfolded])
         self.body.setVisible(unfolded)
 
 

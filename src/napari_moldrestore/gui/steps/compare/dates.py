@@ -38,7 +38,11 @@ INVITATION = "Did the damage grow? Did the cleaning work? Open a later scan or p
 
 class Dates(Folded):
     def __init__(self, step: Step, on_toggle: Callable[[], object]) -> None:
-        super().__init__("Two dates", "Compare this scan with a later scan or photograph of the same object.")
+        super().__init__(
+            "Two dates",
+            "Compare this scan with a later scan or photograph of the same object.",
+            back="Back to the restoration",
+        )
         self._step, self._session = step, step.session
         self.mode = MAP
         self.change: Change | None = None
@@ -67,8 +71,11 @@ class Dates(Folded):
             main=True,
         )
         remove = step.button("Remove", "Go on without the later capture, or choose another.", self._remove)
+        self.report: Path | None = None
+        """That of this comparison's latest export."""
+        self._read = step.button("Open report", "Read it in your web browser.", lambda: step.show_file(self.report))
         self._found = column(self.areas, self.limits, self.cautions, self.cleaned, self.figure)
-        self._paired = column(self.modes, self._found, row(self.export, remove))
+        self._paired = column(self.modes, self._found, row(self.export, self._read, remove))
         self.add(self._openers, self._paired)
         self.body.layout().setContentsMargins(0, 0, 0, 0)
         self.toggle.toggled.connect(lambda _: on_toggle())
@@ -100,6 +107,7 @@ class Dates(Folded):
         self._openers.setVisible(work.later is None)
         self._openers.setEnabled(not jobs.running(Job.COMPARING_DATES))
         self._paired.setVisible(work.later is not None)
+        self._read.setVisible(self.report is not None)
         self._found.setVisible(change is not None)
         self.modes.choose(self.mode if self._session.comparison.later is not None else None)
         busy = "The changes are being exported." if jobs.running(Job.EXPORTING_DATES) else None
@@ -193,7 +201,7 @@ class Dates(Folded):
         self._session.jobs.cancel(Job.COMPARING_DATES, Job.MEASURING_CLEANING)
         self.change, self._cleaning, self._asked, self._measured = None, None, (), ()
         self.areas.forget()
-        self._map = NO_MAP
+        self._map, self.report = NO_MAP, None
 
     def _follow(self, part: str) -> None:
         if self.on and self._step.active and part in ("later", "cube", "marking", "restoration"):
@@ -210,16 +218,22 @@ class Dates(Folded):
         if (place := dialogs.choose_folder(self, "Where should the new folder go?", usual_folder(work))) is None:
             return
         still, fit = work.snapshot(), session.surveying.fit
+        change = self.change
 
         def write(progress: Progress) -> Path:
             from ....project.export.dates.folder import export_dates
-            from ....project.export.folder import unused_folder
+            from ....project.export.folder import REPORT, unused_folder
 
             folder = unused_folder(place, still, "two dates")
             export_dates(still, folder, fit=fit, progress=progress)
-            return folder
+            return folder / REPORT
 
-        session.jobs.run(Job.EXPORTING_DATES, write, lambda folder: session.say(f"Exported to {folder}."), lasting=True)
+        def written(report: Path) -> None:
+            if self.change is change:
+                self.report = report
+            session.say(f"Exported to {report.parent}.")
+
+        session.jobs.run(Job.EXPORTING_DATES, write, written, lasting=True)
 
 
 def _compared(work: Work, fit: Fit | None, progress: Progress) -> tuple[Change, np.ndarray]:

@@ -1,7 +1,6 @@
 """Exporting all the leaves of an album at once."""
 
 from collections import Counter
-from collections.abc import Callable
 from pathlib import Path
 
 from qtpy.QtWidgets import QVBoxLayout, QWidget
@@ -20,13 +19,13 @@ UNAPPROVED = (
     "You have approved {} of the {} leaves. Any other will be filed as not approved: in the index, in the name of its "
     "folder and in its report."
 )
-HINT = "Each leaf is restored into a folder of its own, beside an index. Only the operator below holds for all of them."
+HINT = "Export restores every leaf, and adds an index. Of the record, only Operator goes to all leaves."
 
 
 class AlbumExport(QWidget):
-    """Hidden unless an album is open. `show_file` opens a file in another program."""
+    """Hidden unless an album is open."""
 
-    def __init__(self, step: Step, show_file: Callable[[Path], object]) -> None:
+    def __init__(self, step: Step) -> None:
         super().__init__()
         self._step, self._session = step, step.session
         self.index: Path | None = None
@@ -39,7 +38,9 @@ class AlbumExport(QWidget):
             main=True,
         )
         self.read = step.button(
-            "Open the index", "See all the leaves in your web browser.", lambda: self.index and show_file(self.index)
+            "Open the index",
+            "See all the leaves in your web browser.",
+            lambda: step.show_file(self.index),
         )
         layout = QVBoxLayout(self)
         layout.setContentsMargins(0, 0, 0, 0)

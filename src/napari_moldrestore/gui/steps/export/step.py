@@ -2,9 +2,6 @@
 
 from pathlib import Path
 
-from qtpy.QtCore import QUrl
-from qtpy.QtGui import QDesktopServices
-
 from ....progress import Progress
 from ....project.record import Record, pixel_origin
 from ....restoration.result import Restoration
@@ -54,7 +51,11 @@ class ExportStep(Step):
             main=True,
         )
         self.where = Text(tone="muted")
-        read = self.button("Open report", "Read the report in your web browser, or print it from there.", self._read)
+        read = self.button(
+            "Open report",
+            "Read the report in your web browser, or print it from there.",
+            lambda: self.show_file(self.report),
+        )
         browse = self.button("Open folder", "See the exported files.", self._browse)
         self.outcome = column(self.where, row(read, browse))
         self.save = self.button(
@@ -63,7 +64,7 @@ class ExportStep(Step):
             session.saving.save_as,
         )
         reopen = self.button("Open work…", "Take up saved work. You can also drop it on the window.", self._reopen)
-        self.album = AlbumExport(self, self._show)
+        self.album = AlbumExport(self)
         self.add(self.form, self.album, row(self.survey, self.start), self.outcome, row(self.save, reopen))
         session.changed.anything.connect(self._outdate)
 
@@ -173,14 +174,6 @@ class ExportStep(Step):
         warning = " The record was changed meanwhile: export again to file that." * late
         self.session.say(f"Exported to {report.parent}.{warning}", problem=late)
 
-    def _read(self) -> None:
-        assert self.report is not None
-        self._show(self.report)
-
     def _browse(self) -> None:
         assert self.report is not None
-        self._show(self.report.parent)
-
-    def _show(self, path: Path) -> None:
-        if not QDesktopServices.openUrl(QUrl.fromLocalFile(str(path))):
-            self.session.say(f"No program was found to open {path}.", problem=True)
+        self.show_file(self.report.parent)

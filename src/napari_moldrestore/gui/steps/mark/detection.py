@@ -59,6 +59,7 @@ class LiveDetection:
         self._inherited: Provenance | None = None
         """Of the prediction that a leaf came with, if it is opened outside its album with no marks of its own."""
         self._newest: Answer | None = None
+        self._measured_mask: np.ndarray | None = None
         self.coverage = ""
         self.unsure: np.ndarray | None = None
         """None while it is unsure nowhere."""
@@ -74,19 +75,25 @@ class LiveDetection:
 
     def prepare(self) -> None:
         """Read the scan while the first marks are being made. If that fails, the first stroke will say why."""
-        features = self._current_detector().features
+        earlier, detector = self._detector, self._current_detector()
         self._session.jobs.run(
-            Job.PREPARING_TO_FIND, features, on_error=lambda error: None, quiet=True, interrupt=False
+            Job.PREPARING_TO_FIND,
+            detector.features,
+            on_error=lambda error: None,
+            quiet=True,
+            interrupt=detector is not earlier,
         )
 
     def measure(self) -> None:
         still = copy(self._work.marking)
         large = is_large(still.size)
+        if large and still.mask is not self._measured_mask:
+            self.coverage, self._measured_mask = "", still.mask
 
         def work(progress: Progress) -> tuple[str, np.ndarray]:
             progress.cancelled.wait(PAUSE_SECONDS * large)
             progress.check()
-            return describe_mask(still.mask), unsure_areas(still)
+            return describe_mask(still.mask) if marked(still.mask) else "", unsure_areas(still)
 
         self._session.jobs.run(Job.MEASURING_MASK, work, self._measured, quiet=True, interrupt=large)
 
@@ -140,7 +147,10 @@ class LiveDetection:
     def _follow(self) -> None:
         marking = self._work.marking
         asked = self._asked[0] is marking.scribbles and self._asked[1] == marking.settings.method
-        if marking.outdated and not (asked and self._reads and self._reads[1] is marking.protected):
+        protection_changed = self._reads is not None and self._reads[1] is not marking.protected
+        if protection_changed:  # The scan is read again, in a job that the next stroke does not start over.
+            self.prepare()
+        if marking.outdated and (protection_changed or not (asked and self._reads)):
             self.find()
         self.measure()
 

@@ -64,7 +64,7 @@ class KindList(QTableWidget):
 
     def refresh(self) -> None:
         found, work = self._session.surveying.latest, self._session.work
-        if found is None or work is None:
+        if found is None or work is None or found.fit.result is None:
             self.listed, self._drawn, self.target = (), (), None
             self.hide()
             return

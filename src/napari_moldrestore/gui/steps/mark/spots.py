@@ -112,7 +112,7 @@ class SpotTable(Folded):
     def refresh(self) -> None:
         surveying, work = self._session.surveying, self._session.work
         found, pixel_mm = surveying.latest, work.record.pixel_mm if work else None
-        self.setVisible(found is not None)
+        self.setVisible(found is not None and found.fit.result is not None)
         self.table.setEnabled(surveying.current)
         if found is not self._found or pixel_mm != self.rows.pixel_mm:
             self.let_go()

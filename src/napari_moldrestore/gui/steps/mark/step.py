@@ -12,8 +12,10 @@ from ....detection.frozen import marked
 from ....detection.guidance import next_place
 from ....detection.marking import Marking, MaskSettings, why_too_few
 from ....detection.spots import spot_at
+from ....progress import Progress
 from ...canvas.outlines import enclosed
 from ...canvas.viewport import look_at
+from ...jobs.names import Job
 from ...session import Session, StepName
 from ...step import Step
 from ...widgets.controls import Folded, Text, row, show_value, slider, swatch, tip
@@ -27,6 +29,7 @@ from .tools import SEARCH, TOOLS, Tools
 
 CLOSE_UP = 160
 """About how many pixels of the scan are in view at an unsure place."""
+NO_DAMAGE = "This mask holds no damage: all of it looks like the object's own paint or writing."
 
 
 class MarkStep(Step):
@@ -110,6 +113,7 @@ class MarkStep(Step):
 
     def deactivated(self) -> None:
         self.spots.let_go()
+        self.session.jobs.cancel(Job.FINDING_UNSURE)
         self.session.layers.remove("marks", "unsure", "unsearched")
         self._layers.fill_mask(False)  # Elsewhere its tint would hide how the mold looks in each band.
 
@@ -134,7 +138,7 @@ class MarkStep(Step):
         marking, pixels = self.work.marking, marked(self.work.marking.mask)
         stopped = marking.outdated and not self.session.finding
         self.hint.setText(self._advice(stopped))
-        self.coverage.setText(f"Mask: {self.live.coverage}." if self.live.coverage and pixels else "Mask: empty.")
+        self.coverage.setText(f"Mask: {self.live.coverage or 'being measured'}." if pixels else "Mask: empty.")
         self.summarise(f"{pixels / marking.mask.size:.1%} marked" if pixels else "")
         show_value(self.sensitivity, marking.settings.sensitivity)
         self.form.set_values(asdict(marking.settings))
@@ -144,6 +148,7 @@ class MarkStep(Step):
         self.next.disable_because(no_doubt if self.live.unsure is None else None)
         self.everywhere.setVisible(bool(marked(marking.unsearched)))
         self.again.setVisible(stopped)
+        self.done.set_main(self.session.leafing.place is None)  # An album's strip leads on from here.
         self.done.setVisible(bool(pixels) and not stopped)
         self._files.refresh()
         self.kinds.refresh()
@@ -154,6 +159,8 @@ class MarkStep(Step):
         surveying, work = self.session.surveying, self.session.work
         awaited = work is not None and surveying.latest is None and marked(work.marking.mask)
         fault = surveying.fault and f"The damage could not be sorted into kinds. {surveying.fault}"
+        fault = NO_DAMAGE if surveying.found_nothing else fault
+        self.sorting.set_tone("warning" if fault else "muted")
         self.sorting.setText(fault or ("The kinds of damage will be listed here in a moment." if awaited else ""))
 
     def _advice(self, stopped: bool) -> str:
@@ -214,8 +221,16 @@ class MarkStep(Step):
         self._sliding = False
 
     def _go_to_next(self) -> None:
-        assert self.live.unsure is not None
-        place = next_place(self.live.unsure, self._visited)
+        unsure, visited = self.live.unsure, tuple(self._visited)
+        assert unsure is not None
+
+        def find(progress: Progress) -> tuple[tuple[int, int] | None, np.ndarray | None]:
+            place = next_place(unsure, visited)
+            return place, spot_at(unsure, *place) if place else None
+
+        self.session.jobs.run(Job.FINDING_UNSURE, find, lambda found: self._visit(*found), quiet=True)
+
+    def _visit(self, place: tuple[int, int] | None, area: np.ndarray | None) -> None:
         if place is None:
             self._visited.clear()
             self._layers.show_unsure(None)
@@ -223,6 +238,6 @@ class MarkStep(Step):
             self.session.say("You have seen every unsure place. Press again to start over.")
             return
         self._visited.append(place)
-        self._layers.show_unsure(spot_at(self.live.unsure, *place))
+        self._layers.show_unsure(area)
         look_at(self.session.viewer, place, min(CLOSE_UP, min(self.work.cube.size) / 2))
         self.session.say("Is there damage within the yellow outline? Dab it with Damage, or stroke it with Clean.")

@@ -38,6 +38,7 @@ _HINTS = {
     DETAIL: "Drag a rectangle around the part that you want to work on.",
     TILE: "Drag a rectangle inside the white tile.",
 }
+_ALBUM = "This is an album. Choose a leaf below that shows the damage well, and mark it. The others learn from it."
 
 
 class OpenStep(Step):
@@ -81,12 +82,13 @@ class OpenStep(Step):
             "Open the reflectance that the camera has worked out, in its folder 'results'. Your marks come along.",
             self._use_camera_s_own,
         )
+        self._parts = row(self.detail, self.whole)
         self.about = column(
             self.facts,
             self.warning,
             self.infrared,
             self.onward(StepName.MARK, "mark the damage"),
-            row(self.detail, self.whole),
+            self._parts,
             self.camera,
             self.bands,
             self.assumed,
@@ -157,7 +159,10 @@ class OpenStep(Step):
             self.hint.setText("Open a scan or a photograph, drop a scan or saved work here, or try the sample.")
             return
         cube, in_detail = work.cube, "detail" in self.opening.origin.options
-        usual = self.infrared.hint or "Check that the picture looks right, then go on to Mark."
+        in_album = self.session.leafing.place is not None
+        usual = self.infrared.hint or (
+            _ALBUM if in_album else "Check that the picture looks right, then go on to Mark."
+        )
         self.hint.setText(_HINTS.get(purpose or "", usual))
         self.infrared.refresh()
         self.summarise(f"{cube.name} (detail)" if in_detail else cube.name)
@@ -166,8 +171,7 @@ class OpenStep(Step):
         self.warning.setText(f"{self._about_methods()} {calibration_doubt(cube)}".strip())
         self.detail.setChecked(purpose == DETAIL)
         self.whole.disable_because(None if in_detail else "The whole scan is open.")
-        in_album = self.session.leafing.place is not None
-        self.detail.disable_because("A leaf of an album is worked on whole." if in_album else None)
+        self._parts.setVisible(not in_album)  # A leaf is worked on whole.
         self.camera.setVisible(self._camera_s_own is not None and not in_album)
         pictures = cube.source.pictures if cube.source else ()
         self.bands.setVisible(bool(pictures))

@@ -17,7 +17,7 @@ from ....restoration.registry import DEFAULT_METHOD
 from ....restoration.result import Restoration
 from ....restoration.run import fill, follow_mask, learn
 from ....tiling import Window, grown, touched
-from ...canvas.viewport import around_mouse, is_large, visible_part
+from ...canvas.viewport import around_mouse, is_large, middle_of_view
 from ...jobs.names import Job
 from ...session import Session
 
@@ -77,8 +77,7 @@ class Preview:
             return {}
         finished = self._finished = deque()  # A cancelled job may still add to the last one.
         self._timer.start()
-        middle = tuple((part.start + part.stop) // 2 for part in visible_part(self._session.viewer, size))
-        return {"first": middle, "on_filled": lambda *part: finished.append(part)}
+        return {"first": middle_of_view(self._session.viewer), "on_filled": lambda *part: finished.append(part)}
 
     def _show(self) -> None:
         if self._session.jobs.running(Job.SHARPENING, about="restored"):
