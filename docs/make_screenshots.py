@@ -88,6 +88,8 @@ with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
 
     go_to(StepName.MARK)
     mark(session.work.marking)
+    settle()
+    session.surveying.hurry()
     shoot("mark.jpg")
 
     go_to(StepName.SPECTRA).clicked(*DABS[0])

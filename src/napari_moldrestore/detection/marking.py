@@ -153,10 +153,13 @@ class Marking:
     def load_mask(self, mask: ArrayLike) -> None:
         """Make the mask exactly this, but for what is protected. The next scribble brings the detector back in."""
         mask = of_size(mask, self.size) != 0
-        agrees = self.corrections == np.where(mask, ADDED, ERASED)
         settings = replace(self.settings, grow=0, smallest_spot=0, use_prediction=False)
-        everywhere = np.zeros(self.size, np.uint8)
-        self._edit(settings, loaded=mask.astype(np.uint8), corrections=self.corrections * agrees, unsearched=everywhere)
+        images: dict[str, Any] = {"loaded": mask.view(np.uint8)}
+        if marked(self.corrections):
+            images["corrections"] = self.corrections * ((self.corrections == ADDED) == mask)
+        if marked(self.unsearched):
+            images["unsearched"] = np.zeros(self.size, np.uint8)
+        self._edit(settings, **images)
 
     def set_prediction(self, prediction: ArrayLike, *, complete: bool = True) -> None:
         """Take the detector's answer to the present scribbles. One for a part of the scan is not `complete`."""

@@ -4,9 +4,10 @@ import html
 from collections.abc import Callable
 from typing import Any
 
-from qtpy.QtCore import QSignalBlocker, Qt, QTimer
+from qtpy.QtCore import QEvent, QSignalBlocker, Qt, QTimer
 from qtpy.QtGui import QColor, QIcon, QPainter, QPixmap
 from qtpy.QtWidgets import (
+    QApplication,
     QButtonGroup,
     QComboBox,
     QHBoxLayout,
@@ -74,7 +75,9 @@ class Text(QLabel):
     def set_tone(self, tone: str) -> None:
         if tone != self.property("tone"):
             self.setProperty("tone", tone)
+            self.style().unpolish(self)
             self.style().polish(self)
+            QApplication.sendEvent(self, QEvent(QEvent.Type.StyleChange))  # Or it would keep the last tone's padding.
 
 
 class Button(QPushButton):
