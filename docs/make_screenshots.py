@@ -22,7 +22,8 @@ from napari_moldrestore.project.record import Record
 
 IMAGES = Path(__file__).with_name("images")
 DABS = [(345, 295), (137, 110), (161, 158), (19, 237), (168, 184)]  # Brown colonies,
-DABS += [(223, 176), (174, 347), (274, 73), (131, 307), (382, 93), (72, 191)]  # then black spots and bloom.
+DABS += [(223, 176), (174, 347), (274, 73), (131, 307), (382, 93), (72, 191)]  # then black spots and bloom,
+DABS += [(352, 237), (222, 331), (237, 173)]  # then what was missed.
 STROKES = [
     (20, 130, 30, 200),
     (70, 225, 105, 250),
@@ -64,6 +65,7 @@ def mark(marking):
         for place in places:
             where[draw.line(*place)] = True
         marking.scribble(morphology.dilation(where, morphology.disk(3)), label)
+    marking.adjust(grow=2)  # Two presses of G, for the rims of the black spots.
 
 
 def before_and_after(result):
