@@ -23,10 +23,14 @@ SMOOTHING, SPECK_SMOOTHING = 1.2, 0.45
 """Of the votes, in pixels. Smoothing would wipe out specks, so overwhelming evidence gets the second."""
 SPECK_ODDS = (2 * SURE, SURE)
 """What is overwhelming: as a rule, and where the user dabbed drifts of specks."""
-LIKE_DAMAGE = -5.0
-"""A line with higher log odds than this could pass for damage, so a spot on it is not believed."""
-FAINT = 80
-"""A rim goes on where its odds lie above this percentile of clean paint's."""
+LIKE_DAMAGE, HAZY = -5.0, -6.0
+"""A line with higher log odds than the first could pass for damage. A drift's haze has at least the second."""
+LINES_AROUND, CONFUSABLE = 16, (0.4, 0.6)
+"""As the share of such lines within this many pixels rises through this range, a spot on one is no longer believed."""
+FAINT, BLEED = 80, 2.0
+"""A rim goes on where its odds lie above this percentile of clean paint's. A neighbour lends at most this much more."""
+FRINGE = 12
+"""In a photograph, a dark shape's soft edge looks like a thin layer. No spot starts this near to it."""
 IN_A_STAIN = 0.75
 """The least belief in what a large stain encloses."""
 
@@ -65,10 +69,16 @@ class AdaptiveForest:
         self._forest = RandomForestClassifier(16, min_samples_leaf=8, max_features=6, max_samples=2500, random_state=0)
         self._forest.fit(_described(logs, odds), moldy, weights)
         self._crisp, self._in_drifts = examples.lesson.crisp, examples.lesson.in_drifts
-        stain = examples.stain.reshape(features.lattice.shape)
+        lattice, on_line = features.lattice, features.on_line
+        alike, every = (lattice.blur(part, LINES_AROUND) for part in (on_line & (examples.odds > LIKE_DAMAGE), on_line))
+        self._confusable = np.interp(alike / (every + 1e-3), CONFUSABLE, (0, 1)).astype(np.float32)
+        stain = examples.stain.reshape(lattice.shape)
         self._stain = grow(stain, -2)
-        self._sought = grow(stain, 6) | (not examples.only_stains)
-        """Whoever dabs nothing but a large stain does not mean the spots elsewhere."""
+        # Whoever dabs nothing but a large stain does not mean the spots elsewhere.
+        self._sought = (grow(stain, 6).ravel() | (not examples.only_stains)) & ~lattice.grow(examples.painted, 2)
+        if features.few_bands:
+            dark = shapes.dark_shapes(*lattice.images(features.level)).ravel()
+            self._sought &= ~(lattice.grow(dark, FRINGE) & lattice.grow(~dark, FRINGE))
 
     def predict(self, window: Window) -> np.ndarray:
         """Belief in damage, from 0 to 1."""
@@ -87,14 +97,19 @@ class AdaptiveForest:
         dabbed, stroked = scribbles == MOLD, scribbles == CLEAN
         belief[dabbed], belief[stroked] = 1, 0
         lines = features.lines[around] * np.float32(0 if self._crisp else 1 / 255)
-        faint = (shapes.blurred(odds.clip(-2 * SURE, SURE), 1.0) > self._faint) & (lines < ON_LINE) & (not self._crisp)
-        cores = shapes.cores(belief, lines * grow(odds > LIKE_DAMAGE, 2), dabbed)
+        faint = (
+            (shapes.blurred(odds.clip(-2 * SURE, self._faint + BLEED), 1.0) > self._faint)
+            & (lines < ON_LINE)
+            & (not self._crisp)
+        )
+        confusable = grow(odds > LIKE_DAMAGE, 2) * features.lattice.within(self._confusable, around)
+        cores = shapes.cores(belief, lines * confusable, dabbed)
         cores *= features.lattice.within(self._sought, around) | dabbed
         belief = np.maximum(
             shapes.spread(cores, belief, lines, faint), IN_A_STAIN * features.lattice.within(self._stain, around)
         )
         if self._in_drifts:
-            belief = np.maximum(belief, shapes.haze(cores))
+            belief = np.maximum(belief, shapes.haze(cores) * (shapes.blurred(odds.clip(-40, 0), 1.0) > HAZY))
         belief[stroked | features.blank[around]] = 0
         return belief[inner]
 

@@ -7,18 +7,18 @@ the learned film is laid over it to give a model of moldy paint, and what that e
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-import cv2
 import numpy as np
 
 from ..errors import MoldRestoreError
 from ..model.mixture import first_shares, fit_mixture, log_density, refine, shares_of
 from ..progress import Progress
 from ..tiling import grown
-from .features import ON_LINE, Features
+from .features import Features
 from .film import Film, Pairs, learn_films
 from .labels import CLEAN, MOLD
 from .lesson import Lesson
-from .shapes import distance_to, outlined, specks, stains
+from .marks import Marks
+from .shapes import blurred, dark_shapes, mostly, outlined, specks, stains
 
 PAINTS = (12, 24, 24)
 """Components of the clean model in each round. With many from the start, some would take mold for a paint."""
@@ -30,12 +30,18 @@ FOREIGN = 25.0
 """A spectrum that the moldy model misses by this much log density may be a rare paint, and cannot start a spot."""
 AWAY = 20
 """This far from any dab, the drawing and the writing are taken to be clean."""
-PLAIN = 0.35
-"""What has less than this share of the dabs' mottle is paint."""
+PLAIN, SMOOTH = 0.35, 0.45
+"""What has less than this share of the dabs' mottle is paint. For an outlined shape, the second is enough."""
 NEAREST, OVERSHARE, CLAIM = 0.32, 1.3, 4.0
 """A paint is stained ground if it lies mostly in this share of the scan that is nearest the dabs, and takes this many
 times its share of them. It takes a dab if it explains it no worse than the damage does, less this log density."""
-DRIFT = 12
+MOTTLED = (0.24, 2.8)
+"""An even stain has less mottle than this, or less than this many times that of the rest of the scan."""
+TOGETHER, PLAIN_STAIN = 0.93, 0.3
+"""In a photograph, a stain must have this share of the dabs, or else change the log reflectance by this much."""
+SPOT_REACH = 6
+"""A dabbed spot on a painted shape is taken to end this far beyond the dab."""
+DRIFT = 5.7
 """In a drift, this many specks lie within `AWAY` of a dab."""
 FARTHEST = 1 / 6
 """A dab's neighbours lie within this share of the scan's length."""
@@ -66,8 +72,10 @@ class Examples:
     """Unmarked pixels that seem to be mold, and `passed` those that seem clean."""
     passed: np.ndarray
     made_up: np.ndarray
+    odds: np.ndarray
+    painted: np.ndarray
     stain: np.ndarray
-    """On the lattice: the large stains among the dabbed spots."""
+    """On the lattice: the log odds, the painted shapes that look like damage, and the dabbed large stains."""
     only_stains: bool
     lesson: Lesson
 
@@ -90,53 +98,68 @@ class _Learner:
     def __init__(self, features: Features, scribbles: np.ndarray, lessons: Sequence[Lesson]) -> None:
         self.features, self.lattice, self.rng = features, features.lattice, np.random.default_rng(0)
         self.is_dab = scribbles == MOLD
-        self.depth = distance_to(~self.is_dab)
-        self.numbers = cv2.connectedComponents(self.is_dab.view(np.uint8))[1]
-        self.dabs = self._evenly(self.is_dab, 500)
-        self.own = features.logs[*self.dabs], features.logs[*self._evenly(scribbles == CLEAN, 1000)]
+        self.dabs = Marks(self.is_dab, features, 500, self.rng)
+        self.own = self.dabs.logs, Marks(scribbles == CLEAN, features, 1000, self.rng).logs
         self.dabbed = self._pooled([self.own[0], *(lesson.dabbed for lesson in lessons)], 500)
         self.stroked = self._pooled([self.own[1], *(lesson.stroked for lesson in lessons)], 1000)
         self.known_paint = self._pooled([self.own[1][:0], *(lesson.paint for lesson in lessons)], TAUGHT_PAINT)
         teachers = sorted((lesson for lesson in lessons if lesson.films), key=lambda lesson: -len(lesson.dabbed))
         self.teachers = teachers[:TEACHERS]
+        self.marked = self.is_dab[self.lattice.rows, self.lattice.columns]
+        self.away = self.dabs.distances(self.lattice)
+        self.around_dabs = self.away < np.quantile(self.away, NEAREST)
+        self.shapes = np.zeros_like(self.marked)
+        """Large painted shapes on which some dabs lie, and which would otherwise pass for stains."""
 
     def learn(self, progress: Progress) -> tuple[Evidence, Examples]:
-        features, lattice = self.features, self.lattice
-        marked = self.is_dab[lattice.rows, lattice.columns]
-        away = distance_to(self.is_dab)[lattice.rows, lattice.columns]
-        self.around_dabs = away < np.quantile(away, NEAREST)
-        self.on_line = on_line = features.lines[lattice.rows, lattice.columns] > 255 * ON_LINE
+        features = self.features
+        self._spare(dark_shapes(*self.lattice.images(features.level, self.marked)).ravel())
+        evidence, examples = self._learned(progress)
+        if features.few_bands and examples.stain.any() and self._spots_were_meant(examples.stain):
+            self._spare(examples.stain)
+            evidence, examples = self._learned(progress.part(1, 1))
+        return evidence, examples
+
+    def _spare(self, shapes: np.ndarray) -> None:
+        """They count as stroked, except around the dabs."""
+        if shapes.any():
+            self.shapes = self.shapes | shapes
+            paint = self.features.sample[self._some(shapes & (self.away > SPOT_REACH), 500)]
+            self.stroked = self._pooled([self.stroked, paint], 1000)
+
+    def _learned(self, progress: Progress) -> tuple[Evidence, Examples]:
+        features, lattice, marked, on_line = self.features, self.lattice, self.marked, self.features.on_line
         evidence, like_dabs = self._from_marks_alone()
         beside_dabs = lattice.grow(marked, 2)
-        crisp = (
-            outlined(*lattice.images(like_dabs, beside_dabs, on_line))[1] if self.dabs.size else self.teachers[0].crisp
-        )
-        drawn = on_line & (away > AWAY) & (not crisp)
+        crisp = outlined(*lattice.images(like_dabs, beside_dabs, on_line))[1] if self.dabs else self.teachers[0].crisp
+        drawn = on_line & (self.away > AWAY) & (not crisp)
         own: list[Film] = []
         core, found = np.zeros_like(marked), marked
         for paints in progress.over(PAINTS, "Learning the damage"):
             first = paints == PAINTS[0]
-            own = self._learn_films(core, own, evidence) if self.dabs.size else []
+            own = self._learn_films(core, own, evidence) if self.dabs else []
             films = own + [film for lesson in self.teachers for film in lesson.films]
             mottle = np.max([self._mottle(film) for film in films], axis=0)
+            sure = marked if marked.sum() > 20 else found
+            usual = float(np.percentile(mottle[sure], 25)) if sure.any() else 0.0
+            relative = mottle / ((usual if own else self.teachers[0].mottle) + 1e-6)
             if first:
                 clean = ((mottle <= np.median(mottle[features.usable])) | drawn) & ~lattice.grow(marked, 5)
             else:
                 # Without this way back, a paint that was once taken for mold would never be learned as clean.
-                sure = marked if marked.sum() > 20 else found
-                usual = float(np.percentile(mottle[sure], 25)) if sure.any() else 0.0
-                plain = mottle < PLAIN * (usual if own else self.teachers[0].mottle)
-                clean = (~lattice.grow(found, 2) | plain) & ~marked
+                clean = (~lattice.grow(found, 2) | (relative < PLAIN)) & ~marked
             evidence, made_up = self._fit_models(clean & ~like_dabs, paints, films, evidence)
             moldy = log_density(evidence.moldy, features.terms)
-            odds = np.clip(moldy - log_density(evidence.clean, features.terms), -SURE, SURE)
-            odds = lattice.blur(
-                np.where(moldy < features.commonness - FOREIGN, odds.clip(max=1), odds) * features.usable, 1.2
-            )
+            raw_odds = moldy - log_density(evidence.clean, features.terms)
+            odds = raw_odds.clip(-SURE, np.where(moldy < features.commonness - FOREIGN, 1, SURE))
+            odds = lattice.blur(odds * features.usable, 1.2)
             core = (odds > SURE / 2) & ~drawn
             found = marked | ((odds > 0.5) & lattice.grow(core, 6))
-            images = lattice.images(found, beside_dabs, on_line)
-            stain, painted = stains(*images[:2]).ravel(), outlined(*images)[0].ravel() & (not crisp)
+            stain = stains(*lattice.images(found & ~self.shapes, beside_dabs)).ravel()
+            if stain.any() and _is_mottled(mottle[stain & found], mottle[~found]):
+                stain = np.zeros_like(stain)  # Colonies that have run together.
+            painted = outlined(*lattice.images(found, beside_dabs, on_line))[0].ravel() & (not crisp)
+            painted = mostly(*lattice.images(painted, relative < SMOOTH)).ravel()
             found, like_dabs = found & ~painted | stain, like_dabs & ~painted | stain
             core &= ~painted
         unmarked = features.sample[self._some(found, 1000)], features.sample[self._some(~lattice.grow(found, 2), 2000)]
@@ -144,17 +167,28 @@ class _Learner:
         only_stains = bool(marked.any() and lattice.grow(stain, AWAY)[marked].mean() > 0.75)
         in_drifts = not only_stains and self._in_drifts(evidence)
         lesson = Lesson(features.nm, own, usual, crisp, in_drifts, *self.own, unmarked[1])
-        return evidence, Examples(self.dabbed, self.stroked, *unmarked, made_up, stain, only_stains, lesson)
+        return evidence, Examples(
+            self.dabbed, self.stroked, *unmarked, made_up, raw_odds, painted & ~stain, stain, only_stains, lesson
+        )
+
+    def _spots_were_meant(self, stain: np.ndarray) -> bool:
+        """Whether the stain is faint, and some dabs lie far from it. It is then a paint that the other spots lie on."""
+        lattice, level = self.lattice, self.features.level
+        nearby = lattice.grow(stain, AWAY) | self.shapes
+        beside = nearby & ~stain & ~self.shapes
+        if lattice.at(nearby, *self.dabs.pixels).mean() > TOGETHER or not beside.any():
+            return False
+        return bool(abs(np.median(level[stain]) - np.median(level[beside])) < PLAIN_STAIN)
 
     def _in_drifts(self, evidence: Evidence) -> bool:
         """Whether the damage that was dabbed is mostly drifts of specks."""
-        if not self.dabs.size:
+        if not self.dabs:
             return self.teachers[0].in_drifts
         counts = []
-        for row, column in self.dabs[:, np.unique(self.numbers[*self.dabs], return_index=True)[1][:12]].T:
+        for row, column in self.dabs.pixels[:, np.unique(self.dabs.numbers, return_index=True)[1][:12]].T:
             logs = self.features.logs[grown(np.s_[row : row + 1, column : column + 1], AWAY, self.features.size)[0]]
             odds = evidence.log_odds(logs.reshape(-1, logs.shape[2])).reshape(logs.shape[:2])
-            counts.append(specks(odds > SURE).sum())
+            counts.append(specks(blurred(odds.clip(-2 * SURE, 2 * SURE), 0.7) > SURE / 2).sum())
         return bool(np.median(counts) > DRIFT)
 
     def _from_marks_alone(self) -> tuple[Evidence, np.ndarray]:
@@ -172,17 +206,19 @@ class _Learner:
     def _learn_films(self, core: np.ndarray, earlier: list[Film], evidence: Evidence) -> list[Film]:
         """One for each kind of damage among the dabs."""
         more = self._some(core, DAB_PIXELS // 2)  # A few small dabs show too few paints.
-        rows, columns = np.hstack([self.dabs[:, :DAB_PIXELS], [self.lattice.rows[more], self.lattice.columns[more]]])
-        spots = np.append(self.numbers[*self.dabs[:, :DAB_PIXELS]], 0 * more)
-        around, plausible = self._surroundings(rows, columns, evidence, bool(earlier))
+        rows, columns = np.hstack(
+            [self.dabs.pixels[:, :DAB_PIXELS], [self.lattice.rows[more], self.lattice.columns[more]]]
+        )
+        spots, depths = (np.append(part[:DAB_PIXELS], 0 * more) for part in (self.dabs.numbers, self.dabs.depths))
+        around, plausible = self._surroundings(rows, columns, depths, evidence, bool(earlier))
         return learn_films(self.features, Pairs(self.features.logs[rows, columns], around, plausible), spots, earlier)
 
     def _surroundings(
-        self, rows: np.ndarray, columns: np.ndarray, evidence: Evidence, earlier: bool
+        self, rows: np.ndarray, columns: np.ndarray, depths: np.ndarray, evidence: Evidence, earlier: bool
     ) -> tuple[np.ndarray, np.ndarray]:
         """Neighbours at all distances, since nobody knows yet where each colony ends, and how likely each is clean."""
         features = self.features
-        nearest = 3 + np.minimum(self.depth[rows, columns, None], max(features.size))
+        nearest = 3 + depths[:, None]
         farthest = np.maximum(3 * nearest, FARTHEST * max(features.size))
         reach = nearest * (farthest / nearest) ** self.rng.random((len(rows), NEIGHBOURS))
         steps = reach * np.exp(2j * np.pi * self.rng.random(reach.shape))
@@ -229,7 +265,9 @@ class _Learner:
         model[(taken > 0.08) & (taken > 2 * shares.mean(1)) & (taken > 10 * vouched), 0] -= 30
         # So is one that holds more than its share of the dabs, and occurs only around them: ground under an even stain.
         members = shares[:, : len(chosen)]
-        around, drawn = (members @ values[chosen] / (members.sum(1) + 1) for values in (self.around_dabs, self.on_line))
+        around, drawn = (
+            members @ values[chosen] / (members.sum(1) + 1) for values in (self.around_dabs, features.on_line)
+        )
         model[(around > 0.5) & (claimed > OVERSHARE * shares.mean(1)) & (drawn < 0.6), 0] -= 30
         return Evidence(features, model, moldy), np.concatenate(made_up)
 
@@ -241,9 +279,6 @@ class _Learner:
     def _some(self, chosen: np.ndarray, most: int) -> np.ndarray:
         return self.rng.permutation(np.flatnonzero(chosen & self.features.usable))[:most]
 
-    def _evenly(self, marked: np.ndarray, most: int) -> np.ndarray:
-        """Marked pixels' rows and columns, in random order. Small marks are favoured, so that each is heard."""
-        marked = marked & self.features.known
-        pixels = np.array(np.nonzero(marked))
-        marks = cv2.connectedComponents(marked.view(np.uint8))[1][*pixels]
-        return pixels[:, np.argsort(self.rng.exponential(size=len(marks)) * np.sqrt(np.bincount(marks)[marks]))[:most]]
+
+def _is_mottled(inside: np.ndarray, outside: np.ndarray) -> bool:
+    return bool(inside.size and outside.size and np.median(inside) > max(MOTTLED[0], MOTTLED[1] * np.median(outside)))

@@ -17,6 +17,8 @@ FAINT_LINE, LINE_REACH = 0.05, 12
 """In log reflectance; and how many pixels a line's measure looks around."""
 ON_LINE = 0.4
 """The share of lines around a pixel from which it lies on one."""
+FEW_BANDS = 4
+"""With no more, as in a photograph, many a paint looks just like another under damage."""
 COMMON_PAINTS, COMMON_SAMPLE = 24, 8000
 
 
@@ -35,6 +37,10 @@ class Features:
             raise MoldRestoreError(f"{cube.name} has too few whole spectra to find damage in. Paint the mask by hand.")
         self.lines = self._find_lines()
         """uint8, from 0 to 255: how far the picture around each pixel is thin lines and edges, and not spots."""
+        self.on_line = self.lines[self.lattice.rows, self.lattice.columns] > 255 * ON_LINE
+        self.level = np.where(self.usable, self.sample[:, self.visible].mean(axis=1), self.sample[self.usable].mean())
+        """On the lattice: which pixels lie on lines, and their mean visible log."""
+        self.few_bands = len(self.nm) <= FEW_BANDS
         self._measure_noise()
         self.terms = self.terms_of(self.sample)
         self.common = self.mixture_of(rng.permutation(self.sample[self.usable])[:COMMON_SAMPLE], COMMON_PAINTS, rng)

@@ -31,11 +31,15 @@ class Lattice:
 
     def within(self, values: np.ndarray, window: Window) -> np.ndarray:
         """A window of the picture, in which each pixel has the value of the nearest one of the lattice."""
-        nearest = (
-            np.searchsorted((lines[1:] + lines[:-1]) / 2, np.arange(part.start, part.stop))
-            for lines, part in zip(self.lines, window, strict=True)
-        )
-        return values.reshape(self.shape)[np.ix_(*nearest)]
+        rows, columns = self._nearest(*(np.arange(part.start, part.stop) for part in window))
+        return values.reshape(self.shape)[rows].take(columns, axis=1)
+
+    def at(self, values: np.ndarray, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+        """The same for single pixels."""
+        return values.reshape(self.shape)[*self._nearest(rows, columns)]
+
+    def _nearest(self, *places: np.ndarray) -> list[np.ndarray]:
+        return [np.searchsorted((ends[1:] + ends[:-1]) / 2, at) for ends, at in zip(self.lines, places, strict=True)]
 
     def grow(self, mask: np.ndarray, pixels: int) -> np.ndarray:
         down, across = ((gaps <= pixels).astype(np.float32) for gaps in self._gaps)

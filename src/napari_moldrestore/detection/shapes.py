@@ -18,7 +18,7 @@ FAINTEST_SHAPE, LINE_SHAPED = 0.2, 0.5
 OFF_LINES, AMONG_LINES, COMPANY = 0.2, 0.4, 14
 """The share of lines around it up to which a spot is believed alone, or within that many pixels of one that is."""
 WIDER_THAN_WRITING = 13
-CORE = 0.8
+CORE = 0.7
 """A spot is as certain as its core, where this belief counts as even odds."""
 RIM, ACROSS_LINES, PLAIN_LINE = 4, 4, 0.7
 """A core vouches for this many pixels up to a plain line, and then for as many more over anything."""
@@ -28,6 +28,8 @@ SPECK, SPECK_BELIEF, DRIFT_REACH, DRIFT = 40, 0.4, 9.0, 1.5
 """Where that many specks, of up to this area and of this belief, lie within reach, the haze between them counts too."""
 STAIN_SHARE, BAY = 0.05, 0.7
 """A stain covers this share of the picture. It fills its bays, up to this radius relative to the root of its area."""
+DENSE, BRIGHT = 0.7, 0.75
+"""A shape as large as a stain is paint if it is this much darker, in log reflectance, than this quantile of all."""
 OUTLINED, SMALLEST_SHAPE = 0.7, 150
 """A painted shape has a crisp edge along this share of its outline, and this area at least."""
 
@@ -89,14 +91,40 @@ def stains(found: np.ndarray, marked: np.ndarray) -> np.ndarray:
     return large | (closed & (hull > 0))
 
 
+def dark_shapes(level: np.ndarray, marked: np.ndarray | None = None) -> np.ndarray:
+    """What is too large for a colony and too dark for a stain, in a map of mean visible logs.
+
+    With marks, only the marked shapes, and none if the other marks lie on something as dark.
+    """
+    dark = blurred(level, POOL) < np.quantile(level, BRIGHT) - DENSE
+    reach = np.sqrt(STAIN_SHARE * level.size) / 8
+    numbers, areas = label_spots(distance_to(distance_to(~dark) > reach) <= reach)
+    large = (numbers > 0) & (areas > STAIN_SHARE * level.size)[numbers]
+    if marked is None:
+        return large
+    large &= np.isin(numbers, numbers[marked])
+    elsewhere = level[marked & (distance_to(large) > reach)]
+    if large.any() and elsewhere.size and np.median(elsewhere) < np.median(level[large]) + DENSE / 2:
+        return np.zeros_like(large)
+    return large
+
+
 def outlined(found: np.ndarray, marked: np.ndarray, on_line: np.ndarray) -> tuple[np.ndarray, bool]:
     """The wide, unmarked spots that end at a crisp edge nearly all around, as paint does; and whether the marked do."""
+    holes, areas = label_spots(~found)
+    found = found | (areas <= SPECK)[holes] & ~grow(~grow(found, 2), 2)  # A shape may have a pattern of dots.
     numbers, areas = label_spots(grow(grow(found, -2), 2))
     edge = found & ~grow(found, -1)
     crisp, whole = (np.bincount(numbers[edge], values[edge], len(areas)) for values in (grow(on_line, 1), edge))
     painted, dabbed = (crisp > OUTLINED * whole) & (areas > SMALLEST_SHAPE), np.setdiff1d(numbers[marked], 0)
     painted[[0, *dabbed]] = False
     return painted[numbers], bool(crisp[dabbed].sum() > OUTLINED * whole[dabbed].sum())
+
+
+def mostly(shapes: np.ndarray, holds: np.ndarray) -> np.ndarray:
+    """The shapes in most of which this holds."""
+    numbers, areas = label_spots(shapes)
+    return shapes & (np.bincount(numbers[holds], minlength=len(areas)) > areas / 2)[numbers]
 
 
 def distance_to(where: np.ndarray) -> np.ndarray:

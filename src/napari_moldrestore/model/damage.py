@@ -14,6 +14,7 @@ from .grids import box_mean, depths, filled, grain, near, opened, without_lines
 from .hypotheses import AMOUNTS, Hypotheses, levels
 from .layer import Covered, Layer
 from .palette import NO_DONOR, RIM, RULED_OUT, Palette, learn_palette, pixels_at
+from .stains import enclosed_paints, even_stains, relative_grain, wide_spots
 from .substances import Substances, find_substances
 from .working_copy import WorkingCopy
 
@@ -27,6 +28,8 @@ FAINTEST, FAINT_RIM = 0.05, 1
 """The least mean amount around a pixel that counts as damage, and how many pixels beyond it may carry less."""
 PLATEAU, GRAIN_SIDE = 0.5, 5
 """A square of this side is taken for a paint if it has less than this share of the damage's usual grain."""
+HIDING = 1.6
+"""An even stain is learned again, as a clear one, if it hides this many times as much as it changes."""
 UNDER_LINES, SPOT_WIDTH = 0.5, 7
 """A line of the object's is spared unless a spot this wide, with this share of the usual amount, lies over it."""
 FRINGE = 10
@@ -60,6 +63,10 @@ class Damage:
     """(rows, columns): masked, but found to be clean paint."""
     missed: np.ndarray
     """(rows, columns): near the mask and outside it, but found to be damaged."""
+    enclosed: np.ndarray
+    """(rows, columns): under the damage, a painted shape whose colour occurs nowhere else."""
+    ceiling: np.ndarray
+    """(rows, columns): deep inside an even stain, the largest amount that it can have. Elsewhere 0."""
     further: Substances | None = None
     """These substances, and last the likeliest one that was not accepted."""
 
@@ -116,8 +123,39 @@ def _learned(scan: WorkingCopy, mask: np.ndarray, rng: np.random.Generator, prog
         donors = np.where(mimics.take(palette.donors, mode="clip"), NO_DONOR, palette.donors)
         palette = replace(palette, donors=donors, shares=np.where(mimics, RULED_OUT, palette.shares))
         found = find_substances(palette, mask, rng, progress.part(1, 1)) or found
-    nowhere = np.zeros_like(mask)
-    return None if found is None else Damage(palette, found.layer, found.shares, nowhere, nowhere, found.rival)
+    if found is None:
+        return None
+    nowhere, depth = np.zeros_like(mask), depths(mask)
+    damage = Damage(palette, found.layer, found.shares, nowhere, nowhere, nowhere, nowhere, found.rival)
+    if not (wide := wide_spots(depth)).any():
+        return damage
+    amounts, rough = _amounts(damage, wide), relative_grain(scan.image[..., scan.bands.visible].mean(axis=2), depth)
+    enclosed, ceiling = enclosed_paints(amounts, depth, rough, palette.on_line), even_stains(amounts, depth, rough)
+    clear = bool(ceiling.any()) and _is_like_the_paint(damage)
+    if enclosed.any() or clear:
+        found = find_substances(palette, mask, rng, progress.part(1, 1), enclosed, clear=clear) or found
+        damage = replace(damage, layer=found.layer, shares=found.shares, further=found.rival)
+        ceiling = even_stains(_amounts(damage, wide), depth, rough)
+    return replace(damage, enclosed=enclosed, ceiling=ceiling)
+
+
+def _is_like_the_paint(damage: Damage) -> bool:
+    """Whether the layer hides much and changes little. That explains any stain, and any paint beneath it."""
+    states = levels(damage.layer)[0]
+    paint = np.repeat(damage.palette.means[:, [damage.palette.shares.argmax()]], len(damage.shares), axis=1)
+    covered = Covered(damage.layer, paint, states)
+    hidden, change = (
+        values.mean(axis=0) @ damage.shares for values in (1 - covered.transmittance, np.abs(covered.look - paint))
+    )
+    return bool(hidden > HIDING * change)
+
+
+def _amounts(damage: Damage, where: np.ndarray) -> np.ndarray:
+    amounts = np.zeros(where.shape, np.float32)
+    by_level = levels(damage.layer)[0][: damage.layer.substances].sum(axis=0)
+    for rows, columns, belief in _beliefs(damage, where):
+        amounts[rows, columns] = by_level @ belief.levels
+    return amounts
 
 
 def _mimics(palette: Palette, found: Substances, mask: np.ndarray, rng: np.random.Generator) -> np.ndarray:
@@ -151,11 +189,12 @@ def _damaged_part(damage: Damage, mask: np.ndarray) -> np.ndarray:
     """A paint may look like another under an even layer. But damage that has a grain is never even."""
     scan, layer = damage.palette.scan, damage.layer
     amounts, effect = np.zeros((2, *mask.shape), np.float32)
-    confidence = scan.measured.astype(np.float32)
+    confidence, kinds = scan.measured.astype(np.float32), np.zeros(mask.shape, np.uint8)
     for rows, columns, belief in _beliefs(damage, mask & scan.measured & ~scan.backdrop):
         state = levels(layer)[0] @ belief.levels
         change = transposed_times(Covered(layer, belief.paint, state).jacobian, state)
         amounts[rows, columns], confidence[rows, columns] = state.sum(axis=0), 1 - belief.classes[-1]
+        kinds[rows, columns] = state[: layer.substances].argmax(axis=0)
         effect[rows, columns] = np.abs(change[scan.bands.visible].mean(axis=0))
     roughness = grain(scan.image[..., scan.bands.visible].mean(axis=2), GRAIN_SIDE) / (
         box_mean(effect, GRAIN_SIDE) + 1e-3
@@ -163,7 +202,12 @@ def _damaged_part(damage: Damage, mask: np.ndarray) -> np.ndarray:
     amounts = filled(amounts[..., None], confidence[..., None])[..., 0]
     if (plain := amounts > AMOUNTS[1] / 2).any():
         usual = np.median(amounts[plain])
-        amounts = without_lines(amounts * (roughness >= PLATEAU * np.median(roughness[plain])))
+        for kind in np.unique(kinds[plain]):
+            own = plain & (kinds == kind)
+            # The paint's own grain adds to that of thin damage, so the thick has more say.
+            grainy = np.quantile(roughness[own], 0.5, weights=effect[own] ** 2 + 1e-9, method="inverted_cdf")
+            amounts[(kinds == kind) & (roughness < PLATEAU * grainy)] = 0
+        amounts = without_lines(amounts)
         amounts[damage.palette.on_line & (opened(amounts, SPOT_WIDTH) < UNDER_LINES * usual)] = 0
     return mask & near((box_mean(amounts.clip(0, AMOUNTS[1]), 3) > FAINTEST) | (amounts > AMOUNTS[1] / 2), FAINT_RIM)
 

@@ -27,6 +27,8 @@ TAIL, HEAVIEST = 4.0, 1.5
 """Degrees of freedom of the Student's t by which pixels that misfit count less, and the most that one may count."""
 PENALTIES = {"absorption": (2, 10), "scattering": (10, 300), "tints": (100, 300)}
 """On each curve's size and its bending. A veil, or a drift of colour, needs more evidence than a stain."""
+FORBIDDING = 10**8
+"""The penalty on the scattering of a clear layer."""
 LONGEST_MOVE, WIDEST_MOVE = 0.3, 1.0
 """The trust region of one step: for a curve, and for the paint."""
 MISFITS = (0.005**2, 0.3**2)
@@ -78,7 +80,9 @@ def _improved(layer: Layer, found: Explanation, sample: Sample) -> Layer:
             excess = (pull**2 * covered.effect @ weights + held) / (diagonal(precision) * covered.effect @ say + held)
             absorption, scattering, tints = np.split(curves + step, [layer.substances, 2 * layer.substances])
             misfit = np.clip(layer.misfit * excess.clip(1 / 3, 3), *MISFITS)
-            layer = Layer(absorption.clip(0), scattering.clip(0), tints, misfit, layer.companions)
+            layer = replace(
+                layer, absorption=absorption.clip(0), scattering=scattering.clip(0), tints=tints, misfit=misfit
+            )
             pull = times(precision, residual - np.einsum("cdn,cd->dn", slopes, step))
         paint = beneath + times(covariance, covered.by_paint * pull).clip(-WIDEST_MOVE, WIDEST_MOVE)
         state = layer.bounded(mean + variance * times(covered.jacobian, pull))
@@ -133,6 +137,7 @@ def _penalty(layer: Layer, sample: Sample) -> np.ndarray:
     bends = np.diff(np.diff(unit, axis=0) / gaps, axis=0) / np.sqrt((gaps[1:] + gaps[:-1]) / 2)
     bends = bends[bands.visible[:-2] == bands.visible[2:]]
     size, bending = np.repeat(list(PENALTIES.values()), [layer.substances, layer.substances, HUES], axis=0).T
+    size[layer.substances : -HUES] += FORBIDDING * layer.clear
     return np.kron(np.diag(size), unit) + np.kron(np.diag(bending), bends.T @ bends)
 
 

@@ -11,7 +11,7 @@ In each band, a layer of optical absorption K and scattering S turns the paint's
 A pixel's *state* is its amounts, followed by its hues, which are standard normal.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -41,6 +41,8 @@ class Layer:
     """For each band, the variance that the model leaves unexplained, relative to the layer's squared effect."""
     companions: np.ndarray
     """(substances, substances): how much of each row's substance lies with a unit of each column's."""
+    clear: bool = False
+    """Whether its scattering is held at zero."""
 
     @property
     def substances(self) -> int:
@@ -48,7 +50,9 @@ class Layer:
 
     def only(self, substances: list[int]) -> "Layer":
         companions = self.companions[np.ix_(substances, substances)]
-        return Layer(self.absorption[substances], self.scattering[substances], self.tints, self.misfit, companions)
+        return replace(
+            self, absorption=self.absorption[substances], scattering=self.scattering[substances], companions=companions
+        )
 
     def bounded(self, state: np.ndarray) -> np.ndarray:
         """Clips in place."""

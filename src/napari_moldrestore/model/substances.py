@@ -5,7 +5,7 @@ substance must also look like damage: its amount varies from pixel to pixel in e
 plateaus, edges and lines.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -36,6 +36,8 @@ TRIAL_ROUNDS, ROUNDS, LAST_ROUNDS = 2, 3, 2
 FIRST_MISFIT = 0.05**2
 LEAST_GAINS = (0.12, 0.35)
 """In mean log likelihood, for the first substance and for each further one."""
+GAIN_A_BAND = 0.04
+"""Few bands tell less, so no more than this is asked of each."""
 KEPT_GAIN = 0.05
 """The least that a substance must still add once all are there, on a sample that was drawn for another."""
 CLAIMED = 2.0
@@ -60,20 +62,27 @@ class Substances:
 
 
 def find_substances(
-    palette: Palette, mask: np.ndarray, rng: np.random.Generator, progress: Progress
+    palette: Palette,
+    mask: np.ndarray,
+    rng: np.random.Generator,
+    progress: Progress,
+    unknown: np.ndarray | None = None,
+    *,
+    clear: bool = False,
 ) -> Substances | None:
-    """None if the mask holds no damage."""
+    """None if the mask holds no damage. `unknown` paint is not learned from. A `clear` layer does not scatter."""
     scan = palette.scan
-    if not (usable := mask & scan.measured & ~scan.backdrop).any():
+    usable = mask & scan.measured & ~scan.backdrop & (unknown is None or ~unknown)
+    if not usable.any():
         return None
     pool = whole = Sample.at(palette, *scattered(usable, POOL, rng), depths(mask))
-    layer, sample, usual = _no_damage(scan.bands.nm), pool, _usual_evidence(palette)
+    layer, sample, usual = replace(_no_damage(scan.bands.nm), clear=clear), pool, _usual_evidence(palette)
     rejected: list[tuple[float, Layer]] = []
     for _ in progress.over(range(MOST_ATTEMPTS), "Learning the damage"):
         in_pool = pool.explained(layer)
         drawn = _drawn(pool, usual - in_pool.evidence, rng)
         before = drawn.explained(layer)
-        least = LEAST_GAINS[layer.substances > 0]
+        least = min(LEAST_GAINS[layer.substances > 0], GAIN_A_BAND * len(scan.bands.nm))
         trial, after = _best_start(layer, drawn, before, usual - before.evidence, rng)
         if _gain(before, after) >= least / 2:
             trial, after = fitted(trial, after, drawn, ROUNDS)
@@ -177,10 +186,10 @@ def _with(layer: Layer, absorption: np.ndarray, scattering: np.ndarray) -> Layer
     companions[:, -1] = 0.1
     absorption, scattering = (
         np.vstack(curves, dtype=np.float32)
-        for curves in ((layer.absorption, absorption), (layer.scattering, scattering))
+        for curves in ((layer.absorption, absorption), (layer.scattering, scattering * (not layer.clear)))
     )
     return in_unit_amounts(
-        Layer(absorption, scattering, layer.tints, np.maximum(layer.misfit, FIRST_MISFIT), companions)
+        Layer(absorption, scattering, layer.tints, np.maximum(layer.misfit, FIRST_MISFIT), companions, layer.clear)
     )
 
 

@@ -33,6 +33,8 @@ LONELY = 0.4
 """The total likeness of its neighbours at which a pixel's paint is half linked to theirs."""
 UNMEASURED = 0.1**2
 """The variance of a pixel that was filled in, for lack of data."""
+EVEN_SIDE, LEAST_SHOWN = 11, 0.3
+"""An even stain is averaged over a square of this side. At least this share of its paint is taken to show."""
 WIDEST_MOVE, PAINTS = 2.0, (-5.0, 0.5)
 """The trust region of one update, and the range of the paint, in log reflectance."""
 
@@ -73,7 +75,8 @@ class Solution:
         # are the damage's own grain.
         misfit = np.exp(self.smoothed(np.log(self.chi_square + 0.1), 3))
         misfit = np.minimum(misfit, opened(self.image(self.chi_square), 3)[where])
-        self.unknown = np.maximum(belief.classes[-1], 1 - 1 / (1 + (misfit / UNKNOWN) ** 4))
+        strange = np.maximum(belief.classes[-1], damage.enclosed[self.rows, self.columns])
+        self.unknown = np.maximum(strange, 1 - 1 / (1 + (misfit / UNKNOWN) ** 4))
         """From 0 to 1: how likely the paint is like nothing clean."""
         known = 1 - grey_grown(self.image(self.unknown))[where]
         carried = self.image(np.vstack([self.state, self.paint - self.seen]))
@@ -93,6 +96,8 @@ class Solution:
             self._hear_neighbours(spread + freedom, linked + freedom, gain, distrust)
         self.variance = self._paint_variance()
         """The paint's variance if its neighbours were known."""
+        if (ceiling := damage.ceiling[self.rows, self.columns]).any():
+            self._even_out(ceiling)
 
     @property
     def amounts(self) -> np.ndarray:
@@ -148,6 +153,18 @@ class Solution:
             paint += self.unknown * (self._guess - paint)
             state = np.vstack([self._around(self.amounts, close), self._around(self.state[count:], telling)])
             self._update(paint, state + self.unknown * (self._anchor - state))
+
+    def _even_out(self, ceiling: np.ndarray) -> None:
+        """Within an even stain, give back to the paint all that was taken for the stain's own detail or excess."""
+        even = (ceiling > 0).astype(np.float32)
+        weight = box_mean(self.image(even), EVEN_SIDE)[self.where] + 1e-6
+        state = stacked(box_mean(self.image(self.state * even), EVEN_SIDE)[self.where]) / weight
+        amounts = state[: self._layer.substances]
+        amounts *= np.minimum(ceiling / (amounts.sum(axis=0) + 1e-6), 1)
+        state = self.state + even * np.clip(2 * weight - 1, 0, 1) * (state - self.state)
+        before, self.covered = (Covered(self._layer, self.paint, part) for part in (self.state, state))
+        self.paint = self.paint + (before.look - self.covered.look) / np.maximum(self.covered.by_paint, LEAST_SHOWN)
+        self.state = state
 
     def _linearise(self, covariance: np.ndarray, variance: np.ndarray, distrust: np.ndarray | float) -> None:
         """About the present paint and state, for priors of this covariance and variance."""

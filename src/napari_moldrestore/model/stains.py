@@ -1,0 +1,71 @@
+"""Wide stains. A paint that occurs only under one may pass for another paint under a thicker stain.
+
+But a stain does not follow the drawing. Where its amount jumps all along a painted outline, it is the paint that
+changes. And a stain that has no grain is smooth, and hardly thicker deep inside than behind its front.
+"""
+
+import cv2
+import numpy as np
+
+from .grids import box_mean, grain, near, opened
+
+WIDE = 12
+"""A spot that is this many pixels deep can hide a whole painted shape."""
+GROUND, FAINTEST = 0.3, 0.06
+"""The stain's own amount is this quantile of those in the wide spots. Below the second figure, they are loose masks."""
+JUMP, SIDE = 2.0, 5
+"""A shape seems to carry this many times the amount beside it, within a square of this side."""
+OUTLINED, SHORTEST_OUTLINE, SMALLEST = 0.6, 40, 150
+"""It does so along this share of its outline within the mask. That is at least this long, around this area."""
+SMOOTHEST, PAINT_GRAIN = 0.25, 2.0
+"""Grain is judged by this share of an area. A shape with this many times the clean paint's is a drift of specks."""
+EVEN_DEPTH, EVEN_GRAIN, EVEN_RISE = 40, 1.35, 2.0
+"""An even stain is this deep. It has at most this many times the grain of clean paint, and the amount of its rim."""
+BEHIND_FRONT, HEADROOM = (8, 20), 1.3
+"""That rim lies between these depths, and nothing deeper holds more than this many times its amount."""
+
+
+def wide_spots(depth: np.ndarray) -> np.ndarray:
+    return near(depth > WIDE, WIDE) & (depth > 0)
+
+
+def relative_grain(level: np.ndarray, depth: np.ndarray) -> np.ndarray:
+    """The grain of a map of mean visible logs, over that of the smoothest quarter of the clean paint."""
+    rough = grain(box_mean(level, 2), SIDE)
+    return rough / (np.quantile(rough[depth == 0], SMOOTHEST) + 1e-4)
+
+
+def even_stains(amounts: np.ndarray, depth: np.ndarray, rough: np.ndarray) -> np.ndarray:
+    """The most that each pixel deep inside an even stain may hold, and 0 elsewhere. `rough` is the `relative_grain`."""
+    ceiling = np.zeros_like(amounts)
+    if depth.max() < EVEN_DEPTH:
+        return ceiling
+    numbers = cv2.connectedComponents((depth > BEHIND_FRONT[0]).view(np.uint8))[1]
+    for number in np.unique(numbers[depth >= EVEN_DEPTH]):
+        stain = numbers == number
+        rim, ground = np.median(amounts[stain & (depth < BEHIND_FRONT[1])]), np.quantile(amounts[stain], GROUND)
+        if FAINTEST < ground < EVEN_RISE * rim and np.quantile(rough[stain], SMOOTHEST) < EVEN_GRAIN:
+            ceiling[stain & (depth > WIDE)] = HEADROOM * rim
+    return ceiling
+
+
+def enclosed_paints(amounts: np.ndarray, depth: np.ndarray, rough: np.ndarray, on_line: np.ndarray) -> np.ndarray:
+    """All are (rows, columns). The amounts are needed only in the `wide_spots`."""
+    wide = wide_spots(depth)
+    ground = np.quantile(amounts[wide], GROUND)
+    if ground < FAINTEST:
+        return np.zeros_like(wide)
+    amounts = box_mean(amounts, 3)
+    thick = opened(-opened(-amounts, SIDE), SIDE) > JUMP * ground
+    square = np.ones((SIDE + 2,) * 2, np.uint8)
+    beside = cv2.erode(amounts, square)
+    jumps = (cv2.dilate(amounts, square) > JUMP * beside) & (beside > FAINTEST / 2) & near(on_line, 2)
+    count, numbers, statistics, _ = cv2.connectedComponentsWithStats(thick.view(np.uint8))
+    outline = thick & near(~thick, 1) & ~near(~wide, SIDE)
+    crisp, whole = (np.bincount(numbers[where], minlength=count) for where in (outline & jumps, outline))
+    painted = (crisp > OUTLINED * whole) & (whole >= SHORTEST_OUTLINE) & (statistics[:, cv2.CC_STAT_AREA] >= SMALLEST)
+    painted &= (
+        np.bincount(numbers[thick & (rough < PAINT_GRAIN)], minlength=count)
+        > SMOOTHEST * statistics[:, cv2.CC_STAT_AREA]
+    )
+    return near(painted[numbers], 1) & (depth > 0)
