@@ -292,3 +292,28 @@ def test_odd_scans_give_finite_results_of_a_sane_size(seed):
         return
     assert np.abs(result.after.read()).max() < 2 * np.abs(stored).max()
     assert np.isfinite(result.uncertainty).all()
+
+
+def flat_paints(nm, rng):
+    """A pale ground with a white stripe, and a function that lays rust over it."""
+    scan = np.where((COLUMNS > 108)[..., None], 0.8, np.interp(nm, (400, 700), (0.35, 0.55)))
+    return scan * rng.normal(1, 0.01, (SIZE, SIZE, 1)) + rng.normal(0, 0.002, scan.shape), np.exp((400 - nm) / 130)
+
+
+def test_a_paint_that_lies_only_under_a_wide_stain_is_not_taken_for_a_thicker_stain():
+    nm, rng = np.array([465.0, 550, 610]), np.random.default_rng(0)
+    scan, rust = flat_paints(nm, rng)
+    shape, stain = np.hypot(ROWS - 35, COLUMNS - 45) < 14, np.hypot(ROWS - 20, COLUMNS - 40) < 62
+    scan[shape] *= np.exp(-1.5 * rust)
+    after = restore(Cube.from_array(scan * np.exp(-0.6 * rust * stain[..., None]), nm), stain).after.read()
+    for part in (ndimage.binary_erosion(shape, iterations=2), stain & ~ndimage.binary_dilation(shape, iterations=3)):
+        assert np.abs(after[part] - scan[part]).mean() < 0.02
+
+
+def test_soft_shading_under_an_even_stain_is_not_flattened():
+    nm, rng = np.linspace(420, 900, 12), np.random.default_rng(1)
+    scan, rust = flat_paints(nm, rng)
+    stain, inner = (np.hypot(ROWS - 20, COLUMNS - 40) < radius for radius in (62, 35))
+    scan *= np.exp(-0.1 * rust * ((1 + np.sin(ROWS * 0.9)) * inner)[..., None])  # Just what more stain would do.
+    after = restore(Cube.from_array(scan * np.exp(-0.6 * rust * stain[..., None]), nm), stain).after.read()
+    assert after[inner, 0].std() > 0.7 * scan[inner, 0].std()

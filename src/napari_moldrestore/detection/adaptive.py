@@ -9,10 +9,11 @@ from ..cube import Cube
 from ..progress import Progress
 from ..tiling import Window, grown
 from . import shapes
-from .evidence import SURE, weigh_evidence
+from .evidence import SURE
 from .features import ON_LINE, Features
 from .forest import share_of_votes
 from .labels import CLEAN, MOLD
+from .learning import weigh_evidence
 from .lesson import Lesson
 from .registry import Classifier
 from .spots import grow
@@ -25,8 +26,12 @@ SPECK_ODDS = (2 * SURE, SURE)
 """What is overwhelming: as a rule, and where the user dabbed drifts of specks."""
 LIKE_DAMAGE, HAZY = -5.0, -6.0
 """A line with higher log odds than the first could pass for damage. A drift's haze has at least the second."""
-LINES_AROUND, CONFUSABLE = 16, (0.4, 0.6)
-"""As the share of such lines within this many pixels rises through this range, a spot on one is no longer believed."""
+UNMARKED = 1.0
+"""The least log odds of damage on a leaf that has no dabs of its own."""
+INKED, INK_LIKE_DAMAGE = 0.03, -3.0
+"""Ink is this much darker, in log reflectance, than what is around it. With these log odds it is like the damage."""
+LINES_AROUND, CONFUSABLE = 16, (0.6, 0.8)
+"""As the share of such ink within this many pixels rises through this range, a spot on one is no longer believed."""
 FAINT, BLEED = 80, 2.0
 """A rim goes on where its odds lie above this percentile of clean paint's. A neighbour lends at most this much more."""
 FRINGE = 12
@@ -65,12 +70,17 @@ class AdaptiveForest:
         odds = self._evidence.log_odds(logs)
         self._hopeless = min(-2 * SURE, np.percentile(odds[: len(examples.dabbed)], 2) - SURE)
         """Most pixels have lower odds than this, and than nearly every dab. The forest is spared those."""
+        if not examples.lesson.films:  # Another leaf's dabs cannot overrule this leaf's own evidence.
+            self._hopeless = UNMARKED
         self._faint = max(-SURE / 2, np.percentile(odds[~moldy], FAINT))
         self._forest = RandomForestClassifier(16, min_samples_leaf=8, max_features=6, max_samples=2500, random_state=0)
         self._forest.fit(_described(logs, odds), moldy, weights)
         self._crisp, self._in_drifts = examples.lesson.crisp, examples.lesson.in_drifts
-        lattice, on_line = features.lattice, features.on_line
-        alike, every = (lattice.blur(part, LINES_AROUND) for part in (on_line & (examples.odds > LIKE_DAMAGE), on_line))
+        lattice = features.lattice
+        on_line = features.on_line & (features.level < lattice.blur(features.level, 3.0) - INKED)
+        alike, every = (
+            lattice.blur(part, LINES_AROUND) for part in (on_line & (examples.odds > INK_LIKE_DAMAGE), on_line)
+        )
         self._confusable = np.interp(alike / (every + 1e-3), CONFUSABLE, (0, 1)).astype(np.float32)
         stain = examples.stain.reshape(lattice.shape)
         self._stain = grow(stain, -2)

@@ -10,8 +10,8 @@ from ..cube import Cube, of_size, refuse_plain_array
 from ..errors import MoldRestoreError
 from ..progress import SILENT, Progress
 from ..tiling import THREADS, Window, in_parallel, tiles
-from .evidence import weigh_evidence
 from .features import Features
+from .learning import weigh_evidence
 from .lesson import Lesson
 from .marking import Marking, MaskSettings, why_too_few
 from .registry import Classifier, detector_named

@@ -20,7 +20,8 @@ OUTLINED, SHORTEST_OUTLINE, SMALLEST = 0.6, 40, 150
 SMOOTHEST, PAINT_GRAIN = 0.25, 2.0
 """Grain is judged by this share of an area. A shape with this many times the clean paint's is a drift of specks."""
 EVEN_DEPTH, EVEN_GRAIN, EVEN_RISE = 40, 1.35, 2.0
-"""An even stain is this deep. It has at most this many times the grain of clean paint, and the amount of its rim."""
+"""An even stain is this deep. It has at most this many times the grain of clean paint, and in its middle this
+many times the amount of its rim."""
 BEHIND_FRONT, HEADROOM = (8, 20), 1.3
 """That rim lies between these depths, and nothing deeper holds more than this many times its amount."""
 
@@ -44,7 +45,8 @@ def even_stains(amounts: np.ndarray, depth: np.ndarray, rough: np.ndarray) -> np
     for number in np.unique(numbers[depth >= EVEN_DEPTH]):
         stain = numbers == number
         rim, ground = np.median(amounts[stain & (depth < BEHIND_FRONT[1])]), np.quantile(amounts[stain], GROUND)
-        if FAINTEST < ground < EVEN_RISE * rim and np.quantile(rough[stain], SMOOTHEST) < EVEN_GRAIN:
+        rise = np.median(amounts[stain & (depth > 0.7 * depth[stain].max())]) / (rim + 1e-6)
+        if ground > FAINTEST and rise < EVEN_RISE and np.quantile(rough[stain], SMOOTHEST) < EVEN_GRAIN:
             ceiling[stain & (depth > WIDE)] = HEADROOM * rim
     return ceiling
 

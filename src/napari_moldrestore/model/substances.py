@@ -34,7 +34,7 @@ STARTS = (3, 2)
 """How many of the best starts are tried, for the first substance and for each further one."""
 TRIAL_ROUNDS, ROUNDS, LAST_ROUNDS = 2, 3, 2
 FIRST_MISFIT = 0.05**2
-LEAST_GAINS = (0.12, 0.35)
+LEAST_GAINS = (0.12, 0.28)
 """In mean log likelihood, for the first substance and for each further one."""
 GAIN_A_BAND = 0.04
 """Few bands tell less, so no more than this is asked of each."""

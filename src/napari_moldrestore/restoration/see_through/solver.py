@@ -29,7 +29,7 @@ UNKNOWN_SPREAD, UNKNOWN_GRAIN = 0.01, 0.02
 """The share of a strange paint's covariance by which it may differ from that guess, and its amounts from theirs."""
 HUE_STEP, HUE_SAY = 0.25, 0.97
 """How far a hue differs from its neighbours', and how much of theirs it keeps."""
-LONELY = 0.4
+LONELY = 0.7
 """The total likeness of its neighbours at which a pixel's paint is half linked to theirs."""
 UNMEASURED = 0.1**2
 """The variance of a pixel that was filled in, for lack of data."""
