@@ -62,10 +62,8 @@ def test_a_drift_of_specks_is_found_beyond_the_dabs():
     specks = ndimage.binary_dilation((rng.random(ROWS.shape) < 0.03) & drifts, np.ones((2, 2)))
     marks = (specks & within(40, 40, 14)).astype(np.uint8)
     mask = detect(page(specks * rng.uniform(0.6, 1.4, ROWS.shape) + 0.05 * drifts), marks)
-    assert (
-        mask[specks & (ROWS > 80)].mean() > 0.9
+    assert mask[specks & (ROWS > 80)].mean() > 0.9
     assert mask[~ndimage.binary_dilation(drifts, iterations=12)].mean() < 0.01
-    )
 
 
 def test_marks_on_one_leaf_serve_another_and_find_nothing_on_a_clean_one():
