@@ -45,6 +45,12 @@ def grown(window: Window, margin: int, shape: tuple[int, ...]) -> tuple[Window, 
     return (rows, columns), inner
 
 
+def coarser(window: Window, step: int) -> Window:
+    """The window that covers this one, in a picture shrunk by this step."""
+    rows, columns = (slice(part.start // step, -(-part.stop // step)) for part in window)
+    return rows, columns
+
+
 def touched(mask: np.ndarray, reach: int = 0, size: int = 128) -> list[Window]:
     """The tiles that hold a true pixel of the mask, or lie within reach of one."""
     return [tile for tile in tiles(mask.shape, size, size) if mask[grown(tile, reach, mask.shape)[0]].any()]

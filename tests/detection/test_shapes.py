@@ -7,6 +7,9 @@ from scipy import ndimage
 from napari_moldrestore import Cube, detect
 from napari_moldrestore.detection.features import Features
 from napari_moldrestore.detection.marks import Marks
+from napari_moldrestore.detection import run
+from napari_moldrestore.detection.wand import spot_around
+from napari_moldrestore.model import working_copy
 
 SIZE = 160
 ROWS, COLUMNS = np.mgrid[:SIZE, :SIZE]
@@ -80,3 +83,16 @@ def test_marks_keep_their_shapes_when_the_empty_lines_are_taken_out(seed):
     numbers, count = ndimage.label(marked, np.ones((3, 3)))
     assert len(marks) == marked.sum() and len(set(zip(marks.numbers, numbers[*marks.pixels], strict=True))) == count
     assert marks.depths == pytest.approx(ndimage.distance_transform_edt(marked)[*marks.pixels], rel=0.07)
+
+
+def test_a_very_large_capture_is_searched_on_a_coarser_copy(monkeypatch):
+    monkeypatch.setattr(working_copy, "MOST_PIXELS", 30_000)
+    monkeypatch.setattr(run, "TILE", (45, 55))
+    amounts, marks = (part.repeat(3, axis=0).repeat(3, axis=1)[:-1, :-2] for part in (colonies(SPOTS), dabs(SPOTS[:3])))
+    scan = Cube.from_array(page(colonies(SPOTS)).read().repeat(3, axis=0).repeat(3, axis=1)[:-1, :-2], SCAN)
+    detector = run.Detector(scan)
+    mask = detector.predict(marks, "adaptive") > 127
+    assert detector.features().step == 3
+    assert mask[amounts > 0.2].mean() > 0.95 and not mask[ndimage.distance_transform_edt(amounts == 0) > 15].any()
+    spot = spot_around(detector.features(), np.zeros(scan.size, np.uint8), 3 * 140, 3 * 130)
+    assert spot[3 * 140, 3 * 130] and amounts[spot].mean() > 0.2

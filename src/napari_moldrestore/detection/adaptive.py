@@ -6,8 +6,9 @@ import numpy as np
 from sklearn.ensemble import RandomForestClassifier
 
 from ..cube import Cube
+from ..model.grids import enlarged
 from ..progress import Progress
-from ..tiling import Window, grown
+from ..tiling import Window, coarser, grown
 from . import shapes
 from .evidence import SURE
 from .features import ON_LINE, Features
@@ -54,8 +55,8 @@ class AdaptiveForest:
     def __init__(
         self, features: Features, scribbles: np.ndarray, lessons: Sequence[Lesson], progress: Progress
     ) -> None:
-        self._features, self._scribbles = features, scribbles
-        self._evidence, examples = weigh_evidence(features, scribbles, lessons, progress)
+        self._features, self.step, self._scribbles = features, features.step, features.shrunk(scribbles)
+        self._evidence, examples = weigh_evidence(features, self._scribbles, lessons, progress)
         groups = [
             (examples.dabbed, True, 1.0),
             (examples.found, True, 1.0),
@@ -92,8 +93,15 @@ class AdaptiveForest:
 
     def predict(self, window: Window) -> np.ndarray:
         """Belief in damage, from 0 to 1."""
+        around, _ = grown(coarser(window, self.step), MARGIN, self._features.size)
+        belief = self._belief(around)
+        if self.step > 1:
+            belief = enlarged(belief, self.step, np.multiply(belief.shape, self.step).tolist())
+        inner = [slice(part.start - self.step * at.start, part.stop - self.step * at.start) for part, at in zip(window, around, strict=True)]
+        return belief[*inner]
+
+    def _belief(self, around: Window) -> np.ndarray:
         features = self._features
-        around, inner = grown(window, MARGIN, features.size)
         logs, known, scribbles = features.logs[around], features.known[around], self._scribbles[around]
         odds, votes = np.full(known.shape, -np.inf, np.float32), np.zeros(known.shape, np.float32)
         odds[known] = self._evidence.log_odds(logs[known])
@@ -121,7 +129,7 @@ class AdaptiveForest:
         if self._in_drifts:
             belief = np.maximum(belief, shapes.haze(cores) * (shapes.blurred(odds.clip(-40, 0), 1.0) > HAZY))
         belief[stroked | features.blank[around]] = 0
-        return belief[inner]
+        return belief
 
 
 def _described(logs: np.ndarray, odds: np.ndarray) -> np.ndarray:

@@ -10,6 +10,7 @@ from ..model.noise import LEAST_VARIANCE, texture_and_noise
 from ..model.working_copy import working_copy
 from ..progress import SILENT, Progress
 from ..tiling import Window, grown, in_parallel, tiles
+from .labels import CLEAN, MOLD
 from .lattice import Lattice
 from .shapes import line_share
 
@@ -28,10 +29,12 @@ class Features:
     def __init__(self, cube: Cube, progress: Progress = SILENT) -> None:
         rng = np.random.default_rng(0)
         scan = working_copy(cube, None, SPLIT_NM, rng, progress)
-        self.name, self.size, self.nm, self.logs = cube.name, cube.size, scan.bands.nm, scan.image
+        self.name, self.size, self.nm, self.logs = cube.name, scan.measured.shape, scan.bands.nm, scan.image
+        self.step, self._covering = scan.step, scan.covering
+        """Each pixel here stands for step x step of the scan's. All places and distances are the working copy's."""
         self.visible = self.nm <= max(self.nm[0], 700)
         self.known, self.blank = scan.measured, scan.blank
-        self.lattice = Lattice(cube.size)
+        self.lattice = Lattice(self.size)
         self.sample, self.usable = self.at(self.lattice.rows, self.lattice.columns)
         if self.usable.sum() < 2 * len(self.nm):
             raise MoldRestoreError(f"{cube.name} has too few whole spectra to find damage in. Paint the mask by hand.")
@@ -51,6 +54,13 @@ class Features:
         """The logs at these pixels, and whether they are known. Beyond the picture, its border stands in."""
         at = np.ravel_multi_index((rows, columns), self.size, mode="clip")
         return self.logs.reshape(-1, len(self.nm)).take(at, axis=0), self.known.take(at)
+
+    def shrunk(self, scribbles: np.ndarray) -> np.ndarray:
+        """The scan's scribbles on the working copy. Where both brushes touch one of its pixels, Clean counts."""
+        if self.step == 1:
+            return scribbles
+        dabbed, stroked = (self._covering(scribbles == label) for label in (MOLD, CLEAN))
+        return np.where(stroked, np.uint8(CLEAN), dabbed * np.uint8(MOLD))
 
     def terms_of(self, logs: np.ndarray) -> np.ndarray:
         """What a mixture is fitted to. Whitening first keeps its single-precision sums exact enough."""

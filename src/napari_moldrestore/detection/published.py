@@ -38,6 +38,8 @@ def learn(
 
 
 class PublishedForest:
+    step = 1
+
     def __init__(self, cube: Cube, scribbles: np.ndarray, progress: Progress) -> None:
         progress.update(0, "Learning the damage")
         rng, marks = np.random.default_rng(0), scribbles.ravel()

@@ -26,6 +26,9 @@ if TYPE_CHECKING:
 class Classifier(Protocol):
     """A detector that has learned from scribbles. It is asked for several windows at once."""
 
+    step: int
+    """It works on pixels that stand for step x step of the scan's, and so takes windows that much larger."""
+
     def predict(self, window: Window) -> np.ndarray:
         """(rows, columns) belief in mold, from 0 to 1. A pixel gets the same answer in any window."""
 

@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from ..cube import Cube, of_size, refuse_plain_array
 from ..errors import MoldRestoreError
 from ..progress import SILENT, Progress
-from ..tiling import THREADS, Window, in_parallel, tiles
+from ..tiling import THREADS, Window, in_parallel, serial_blas, tiles
 from .features import Features
 from .learning import weigh_evidence
 from .lesson import Lesson
@@ -114,14 +114,14 @@ class Detector:
         if not lessons and (reason := why_too_few(scribbles)):
             raise MoldRestoreError(reason)
         features = self.features(progress.part(0, 0.7))
-        return weigh_evidence(features, scribbles, lessons, progress.part(0.7, 1))[1].lesson
+        return weigh_evidence(features, features.shrunk(scribbles), lessons, progress.part(0.7, 1))[1].lesson
 
     def predict(
         self, scribbles: np.ndarray, method: str, *, lessons: Sequence[Lesson] = (), progress: Progress = SILENT
     ) -> np.ndarray:
         """uint8 belief in damage, for `Marking.set_prediction`. With lessons, there need be no scribbles."""
         prediction = np.empty(self.cube.size, np.uint8)
-        for window, part in self._answers(scribbles, method, lessons, tiles(self.cube.size, *TILE), progress):
+        for window, part in _answers(*self._learned(scribbles, method, lessons, progress), progress):
             prediction[window] = part
         return prediction
 
@@ -136,24 +136,29 @@ class Detector:
         progress: Progress = SILENT,
     ) -> Iterator[tuple[np.ndarray, bool]]:
         """The earlier prediction, renewed from the middle of the visible area outwards, and whether it is complete."""
-        windows = sorted(tiles(self.cube.size, *TILE), key=lambda window: _remoteness(window, visible))
+        classifier, windows = self._learned(scribbles, method, lessons, progress)
+        windows.sort(key=lambda window: _remoteness(window, visible))
         in_sight = sum(not _remoteness(window, visible)[0] for window in windows)
         prediction = earlier.copy()
-        for done, (window, part) in enumerate(self._answers(scribbles, method, lessons, windows, progress), 1):
+        for done, (window, part) in enumerate(_answers(classifier, windows, progress), 1):
             prediction[window] = part
-            if done in (in_sight, len(windows)) or (done < in_sight and done % (2 * THREADS) == 0):
+            if done in (in_sight, len(windows)) or (done < in_sight and (done - 1) % (2 * THREADS) == 0):
                 yield prediction.copy(), done == len(windows)
 
-    def _answers(
-        self, scribbles: np.ndarray, method: str, lessons: Sequence[Lesson], windows: list[Window], progress: Progress
-    ) -> Iterator[tuple[Window, np.ndarray]]:
+    def _learned(
+        self, scribbles: np.ndarray, method: str, lessons: Sequence[Lesson], progress: Progress
+    ) -> tuple[Classifier, list[Window]]:
         if not lessons and (reason := why_too_few(scribbles)):
             raise MoldRestoreError(reason)
         learn = detector_named(method).module.learn
-        classifier: Classifier = learn(self.cube, self.features, scribbles, lessons, progress.part(0, 0.5))
-        beliefs = in_parallel(classifier.predict, windows)
-        for window, belief in zip(progress.part(0.5, 1).over(windows, "Finding the damage"), beliefs, strict=True):
-            yield window, np.rint(255 * belief).astype(np.uint8)
+        with serial_blas():
+            classifier: Classifier = learn(self.cube, self.features, scribbles, lessons, progress.part(0, 0.5))
+        return classifier, tiles(self.cube.size, *(side * classifier.step for side in TILE))
+
+
+def _answers(classifier: Classifier, windows: list[Window], progress: Progress) -> Iterator[tuple[Window, np.ndarray]]:
+    beliefs = in_parallel(lambda window: np.rint(255 * classifier.predict(window)).astype(np.uint8), windows)
+    return zip(progress.part(0.5, 1).over(windows, "Finding the damage"), beliefs, strict=True)
 
 
 def _remoteness(window: Window, visible: Window) -> tuple[bool, float]:

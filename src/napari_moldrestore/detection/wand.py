@@ -20,7 +20,8 @@ def spot_around(features: Features, prediction: np.ndarray, row: int, column: in
     """As a mask of the scan: what the detector half believes in, or else the patch that looks like the click."""
     if prediction[row, column] >= UNSURE[0]:
         return spots.spot_at(prediction >= 0.7 * prediction[row, column], row, column)
-    found = np.zeros(features.size, bool)
+    found, step = np.zeros(features.size, bool), features.step
+    row, column = row // step, column // step
     for reach in REACHES:
         window, (down, across) = grown((slice(row, row + 1), slice(column, column + 1)), reach, features.size)
         logs = cv2.GaussianBlur(np.asarray(features.logs[window]), (0, 0), 1.0)
@@ -28,7 +29,8 @@ def spot_around(features: Features, prediction: np.ndarray, row: int, column: in
         contrast, spot = _clearest(unlike, down.start, across.start)
         if contrast > STANDS_OUT:
             found[window] = spots.grow(spot, 1)  # With its faint rim.
-            return found & ~features.blank
+            found &= ~features.blank
+            return found.repeat(step, axis=0).repeat(step, axis=1)[: len(prediction), : prediction.shape[1]]
     raise MoldRestoreError("No spot stands out here. Click its middle, or paint it by hand.")
 
 

@@ -1,5 +1,6 @@
 """A scan as the model sees it: log wide bands, in register, and no finer than the damage needs."""
 
+import math
 from dataclasses import dataclass
 
 import cv2
@@ -18,6 +19,8 @@ STRIP = 64
 """Rows of the copy that are worked on at a time."""
 FEW_PIXELS = 60_000
 """A mask up to this size is solved at full resolution, and a larger one is never shrunk below a tenth of this."""
+MOST_PIXELS = 6_000_000
+"""Damage is sought on a copy of at most this size. In a larger capture, single pixels are finer than any spot."""
 STEPS = (2, 4, 8)
 PATCH, PATCHES = 24, 240
 """The side of the patches that judge the damage's finest detail, which every step divides, and how many there are."""
@@ -48,9 +51,9 @@ class WorkingCopy:
 def working_copy(
     cube: Cube, mask: np.ndarray | None, split_nm: float, rng: np.random.Generator, progress: Progress
 ) -> WorkingCopy:
-    """With no mask yet, it has the scan's own size, and all black is backdrop."""
+    """With no mask yet, it has at most `MOST_PIXELS`, and all black is backdrop."""
     bands = find_wide_bands(cube, split_nm)
-    step = 1 if mask is None else _coarsest_step(cube, bands, mask, rng)
+    step = math.ceil(math.sqrt(math.prod(cube.size) / MOST_PIXELS)) if mask is None else _coarsest_step(cube, bands, mask, rng)
     size = -(-cube.size[0] // step), -(-cube.size[1] // step)
     image = np.asarray(scratch_array((*size, len(bands.nm)), np.dtype(np.float32)))
     measured, black, blank = np.empty(size, bool), np.empty(size, bool), np.zeros(size, bool)

@@ -8,7 +8,7 @@ from ...model.grids import box_mean, near
 from ...model.palette import NO_DONOR, RIM, Palette, spiral
 from ...model.working_copy import working_copy
 from ...progress import Progress
-from ...tiling import THREADS, Window, grown, serial_blas
+from ...tiling import THREADS, Window, coarser, grown, serial_blas
 from ..method import CommonSettings, Filler, Patch
 from .detail import Detail
 from .notes import describe
@@ -71,8 +71,7 @@ class SeeThrough(Filler):
     def _solved(self, window: Window, mask: np.ndarray) -> tuple[Window, Solution | None]:
         """The working copy's window around this one of the scan's, and the solution there if it holds any damage."""
         step, (where, palette) = self._scan.step, self._for(mask)
-        down, across = (slice(part.start // step, -(-part.stop // step)) for part in window)
-        around, _ = grown((down, across), MARGIN, where.shape)
+        around, _ = grown(coarser(window, step), MARGIN, where.shape)
         return around, Solution(self.damage, palette, around, where[around]) if where[around].any() else None
 
     def _for(self, mask: np.ndarray) -> tuple[np.ndarray, Palette]:
