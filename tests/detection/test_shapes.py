@@ -5,9 +5,9 @@ import pytest
 from scipy import ndimage
 
 from napari_moldrestore import Cube, detect
+from napari_moldrestore.detection import run
 from napari_moldrestore.detection.features import Features
 from napari_moldrestore.detection.marks import Marks
-from napari_moldrestore.detection import run
 from napari_moldrestore.detection.wand import spot_around
 from napari_moldrestore.model import working_copy
 

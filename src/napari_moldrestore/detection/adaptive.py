@@ -97,7 +97,10 @@ class AdaptiveForest:
         belief = self._belief(around)
         if self.step > 1:
             belief = enlarged(belief, self.step, np.multiply(belief.shape, self.step).tolist())
-        inner = [slice(part.start - self.step * at.start, part.stop - self.step * at.start) for part, at in zip(window, around, strict=True)]
+        inner = [
+            slice(part.start - self.step * at.start, part.stop - self.step * at.start)
+            for part, at in zip(window, around, strict=True)
+        ]
         return belief[*inner]
 
     def _belief(self, around: Window) -> np.ndarray:

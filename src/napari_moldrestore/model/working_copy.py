@@ -53,7 +53,11 @@ def working_copy(
 ) -> WorkingCopy:
     """With no mask yet, it has at most `MOST_PIXELS`, and all black is backdrop."""
     bands = find_wide_bands(cube, split_nm)
-    step = math.ceil(math.sqrt(math.prod(cube.size) / MOST_PIXELS)) if mask is None else _coarsest_step(cube, bands, mask, rng)
+    step = (
+        math.ceil(math.sqrt(math.prod(cube.size) / MOST_PIXELS))
+        if mask is None
+        else _coarsest_step(cube, bands, mask, rng)
+    )
     size = -(-cube.size[0] // step), -(-cube.size[1] // step)
     image = np.asarray(scratch_array((*size, len(bands.nm)), np.dtype(np.float32)))
     measured, black, blank = np.empty(size, bool), np.empty(size, bool), np.zeros(size, bool)

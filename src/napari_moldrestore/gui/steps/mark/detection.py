@@ -19,7 +19,6 @@ from ....progress import Progress
 from ....project.album.teaching import suited
 from ....project.provenance import Provenance
 from ....project.work import Work
-from ....tiling import serial_blas
 from ...canvas.viewport import around_mouse, is_large
 from ...jobs.names import Job
 from ...session import Session
@@ -118,10 +117,9 @@ class LiveDetection:
                 return
             lessons, names = [teacher.lesson for teacher in teachers], tuple(teacher.name for teacher in teachers)
             answers = detector.predict_live(scribbles, method, earlier, visible, lessons=lessons, progress=progress)
-            with serial_blas():  # On a busy machine, numpy's own threads make learning three times as dear.
-                for prediction, complete in answers:
-                    self._newest = answer = Answer(frozen(prediction), complete, key, names)
-                    yield answer
+            for prediction, complete in answers:
+                self._newest = answer = Answer(frozen(prediction), complete, key, names)
+                yield answer
 
         self._session.jobs.run(Job.FINDING, work, self._found, quiet=self._quiet)
 
