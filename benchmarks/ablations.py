@@ -5,7 +5,7 @@ import argparse
 import numpy as np
 
 from napari_moldrestore import compare, grow_mold
-from napari_moldrestore.evaluation.compare_tables import Column, Table, summary
+from napari_moldrestore.evaluation.comparison.tables import Column, Table, summary
 from napari_moldrestore.evaluation.pigments import PigmentSplit
 from napari_moldrestore.evaluation.trials import ABLATED, TRIALS
 from napari_moldrestore.sample import clean_sample

@@ -6,7 +6,7 @@ import numpy as np
 from scipy import stats
 
 from napari_moldrestore import Trial, compare, grow_mold
-from napari_moldrestore.evaluation.compare_tables import Column, Table, summary
+from napari_moldrestore.evaluation.comparison.tables import Column, Table, summary
 from napari_moldrestore.evaluation.trials import ABLATIONS
 from napari_moldrestore.sample import clean_sample
 

@@ -3,8 +3,8 @@ from .cube import Cube as Cube
 from .detection.run import detect as detect
 from .errors import Cancelled as Cancelled
 from .errors import MoldRestoreError as MoldRestoreError
-from .evaluation.compare import compare as compare
-from .evaluation.compare_export import export_comparison as export_comparison
+from .evaluation.comparison.export import export_comparison as export_comparison
+from .evaluation.comparison.run import compare as compare
 from .evaluation.pigments import PigmentSplit as PigmentSplit
 from .evaluation.review.places import review as review
 from .evaluation.self_check import check_on_painting as check_on_painting

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from napari_moldrestore import MoldRestoreError, Trial, compare, grow_mold
-from napari_moldrestore.evaluation import compare as comparisons
+from napari_moldrestore.evaluation.comparison import run as comparisons
 from napari_moldrestore.evaluation.trials import trials_named
 from napari_moldrestore.restoration import autoencoder, criminisi
 from napari_moldrestore.sample import make_sample

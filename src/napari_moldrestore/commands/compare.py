@@ -40,9 +40,9 @@ def compare(
 
     They are set against the truth if it is known, and always against the surroundings. It fails only if all do.
     """
-    from ..evaluation import compare as comparisons
-    from ..evaluation.compare_export import export_comparison
-    from ..evaluation.compare_tables import caveats, summary
+    from ..evaluation.comparison import run as comparisons
+    from ..evaluation.comparison.export import export_comparison
+    from ..evaluation.comparison.tables import caveats, summary
     from ..evaluation.pigments import PigmentSplit
     from ..evaluation.simulate import grow_mold
     from ..formats.masks.files import read_classes, read_mask

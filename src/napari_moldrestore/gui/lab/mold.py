@@ -133,7 +133,7 @@ class MoldPage(Page):
         self._brush.put_down()
 
         def pictures(progress: Progress) -> dict[str, np.ndarray]:
-            from ...evaluation.compare import small_picture  # Slow to import.
+            from ...evaluation.comparison.run import small_picture  # Slow to import.
 
             simulation = grow(progress=progress)
             return {"Clean": small_picture(simulation.clean), "With simulated mold": small_picture(simulation.moldy)}

@@ -9,7 +9,7 @@ import numpy as np
 from qtpy.QtCore import QSignalBlocker, Qt
 from qtpy.QtWidgets import QLabel, QTabWidget, QVBoxLayout, QWidget
 
-from ...evaluation import compare_tables as tables
+from ...evaluation.comparison import tables
 from ...evaluation.trials import colour_of
 from ..session import Session
 from ..widgets.controls import Choice, Text, column, row
@@ -17,7 +17,7 @@ from ..widgets.item_views import PictureGrid, SortedTable
 from ..widgets.plots import Plot
 
 if TYPE_CHECKING:
-    from ...evaluation.compare import Comparison, Entry
+    from ...evaluation.comparison.run import Comparison, Entry
 
 SPECTRA = "Mean reflectance"
 TABS = {

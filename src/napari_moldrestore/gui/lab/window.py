@@ -23,7 +23,7 @@ from .pigments import PigmentsPage
 from .results import Results
 
 if TYPE_CHECKING:
-    from ...evaluation.compare import Comparison
+    from ...evaluation.comparison.run import Comparison
 
 CONTROLS_WIDTH = 350
 
@@ -141,7 +141,7 @@ class Lab(QWidget):
         protected = self.mold.work.marking.protected
 
         def run(progress: Progress) -> Iterator[tuple[str, Comparison]]:
-            from ...evaluation.compare import comparing  # Slow to import.
+            from ...evaluation.comparison.run import comparing  # Slow to import.
             from ...evaluation.pigments import PigmentSplit
 
             scene = make_scene(progress.part(0, 0.02))
@@ -185,7 +185,7 @@ class Lab(QWidget):
             return
 
         def write(progress: Progress) -> str:
-            from ...evaluation.compare_export import export_comparison  # Slow to import.
+            from ...evaluation.comparison.export import export_comparison  # Slow to import.
 
             export_comparison(comparison, folder := unused_name(parent, name), spot=spot, progress=progress)
             return f"The comparison is in {folder}."

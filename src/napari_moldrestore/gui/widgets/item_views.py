@@ -8,7 +8,7 @@ from qtpy.QtCore import QAbstractTableModel, QSize, Qt
 from qtpy.QtGui import QFont, QFontMetrics, QIcon, QImage, QPixmap
 from qtpy.QtWidgets import QListWidget, QListWidgetItem, QTableView
 
-from ...evaluation.compare_tables import Table
+from ...evaluation.comparison.tables import Table
 from .controls import tip
 
 Role = Qt.ItemDataRole

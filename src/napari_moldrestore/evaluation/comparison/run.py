@@ -9,21 +9,21 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from ..colour import difference, render
-from ..cube import Cube, of_size
-from ..detection.spots import label_spots
-from ..errors import Cancelled, MoldRestoreError
-from ..progress import SILENT, Progress
-from ..restoration.method import CommonSettings
-from ..restoration.registry import METHODS
-from ..restoration.result import Restoration
-from ..restoration.run import checked_mask, restore
-from ..settings import make_settings
-from ..tiling import grown, thinned
-from .measures import Measures, against_truth, check_truth
-from .pigments import Classification, PigmentSplit
-from .surroundings import against_surroundings, surrounding_means
-from .trials import TRIALS, Trial, trials_named
+from ...colour import difference, render
+from ...cube import Cube, of_size
+from ...detection.spots import label_spots
+from ...errors import Cancelled, MoldRestoreError
+from ...progress import SILENT, Progress
+from ...restoration.method import CommonSettings
+from ...restoration.registry import METHODS
+from ...restoration.result import Restoration
+from ...restoration.run import checked_mask, restore
+from ...settings import make_settings
+from ...tiling import grown, thinned
+from ..measures import Measures, against_truth, check_truth
+from ..pigments import Classification, PigmentSplit
+from ..surroundings import against_surroundings, surrounding_means
+from ..trials import TRIALS, Trial, trials_named
 
 UNTOUCHED = "Not restored"
 PICTURE_WIDTH, MAP_WIDTH = 800, 400

@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from ..spectra.curves import Curve
-from .trials import colour_of
+from ...spectra.curves import Curve
+from ..trials import colour_of
 
 if TYPE_CHECKING:
-    from .compare import Comparison, Entry
-    from .measures import Measures
+    from ..measures import Measures
+    from .run import Comparison, Entry
 
 SIMULATED = "The truth is known because the mold is simulated. Real mold may behave otherwise."
 BLUR = "Measures marked “around” set each spot against the mean of 60 clean pixels around it, and so reward blur."

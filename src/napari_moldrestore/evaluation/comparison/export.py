@@ -9,13 +9,13 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.patches import Patch
 
-from ..formats.writing.atomic import new_folder
-from ..formats.writing.tables import write_csv
-from ..progress import SILENT, Progress
-from ..spectra.figure import add_legend, label_axes, save_figure
-from . import compare_tables as tables
-from .compare import Comparison, Entry
-from .trials import colour_of
+from ...formats.writing.atomic import new_folder
+from ...formats.writing.tables import write_csv
+from ...progress import SILENT, Progress
+from ...spectra.figure import add_legend, label_axes, save_figure
+from ..trials import colour_of
+from . import tables
+from .run import Comparison, Entry
 
 WIDTH_IN = 7.1
 
