@@ -126,9 +126,8 @@ class AdaptiveForest:
         confusable = grow(odds > LIKE_DAMAGE, 2) * features.lattice.within(self._confusable, around)
         cores = shapes.cores(belief, lines * confusable, dabbed)
         cores *= features.lattice.within(self._sought, around) | dabbed
-        belief = np.maximum(
-            shapes.spread(cores, belief, lines, faint), IN_A_STAIN * features.lattice.within(self._stain, around)
-        )
+        belief = shapes.with_halos(shapes.spread(cores, belief, lines, faint), features.level_of(logs), lines)
+        belief = np.maximum(belief, IN_A_STAIN * features.lattice.within(self._stain, around))
         if self._in_drifts:
             belief = np.maximum(belief, shapes.haze(cores) * (shapes.blurred(odds.clip(-40, 0), 1.0) > HAZY))
         belief[stroked | features.blank[around]] = 0

@@ -41,7 +41,7 @@ class Features:
         self.lines = self._find_lines()
         """uint8, from 0 to 255: how far the picture around each pixel is thin lines and edges, and not spots."""
         self.on_line = self.lines[self.lattice.rows, self.lattice.columns] > 255 * ON_LINE
-        self.level = np.where(self.usable, self.sample[:, self.visible].mean(axis=1), self.sample[self.usable].mean())
+        self.level = np.where(self.usable, self.level_of(self.sample), self.sample[self.usable].mean())
         """On the lattice: which pixels lie on lines, and their mean visible log."""
         self.few_bands = len(self.nm) <= FEW_BANDS
         self._measure_noise()
@@ -62,6 +62,10 @@ class Features:
         dabbed, stroked = (self._covering(scribbles == label) for label in (MOLD, CLEAN))
         return np.where(stroked, np.uint8(CLEAN), dabbed * np.uint8(MOLD))
 
+    def level_of(self, logs: np.ndarray) -> np.ndarray:
+        """The mean visible log."""
+        return logs @ (self.visible / self.visible.sum()).astype(np.float32)
+
     def terms_of(self, logs: np.ndarray) -> np.ndarray:
         """What a mixture is fitted to. Whitening first keeps its single-precision sums exact enough."""
         return quadratic_terms((logs - self._centre) @ self._whitening)
@@ -70,11 +74,9 @@ class Features:
         return refine(self.terms_of(logs), first_shares(logs, components, rng), self.floor)[0]
 
     def _find_lines(self) -> np.ndarray:
-        seen = self.visible.astype(np.float32)
-
         def find(strip: Window) -> np.ndarray:
             around, inner = grown(strip, LINE_REACH, self.size)
-            return (255 * line_share(self.logs[around] @ (seen / seen.sum()), (1,), FAINT_LINE)[inner]).astype(np.uint8)
+            return (255 * line_share(self.level_of(self.logs[around]), (1,), FAINT_LINE)[inner]).astype(np.uint8)
 
         return np.vstack(list(in_parallel(find, tiles(self.size, 256))))
 

@@ -24,6 +24,9 @@ RIM, ACROSS_LINES, PLAIN_LINE = 4, 4, 0.7
 """A core vouches for this many pixels up to a plain line, and then for as many more over anything."""
 FAINT_RIM = 2
 """A soft spot may fade out over this many pixels more."""
+HALO, HALO_LINE, FAINTEST_HALO, HALO_SPREADS = 4, 0.5, 0.03, 3.5
+"""A halo is this wide, and has less than this share of lines. It differs from the ground by this much log reflectance,
+plus this many of the ground's standard deviations."""
 SPECK, SPECK_BELIEF, DRIFT_REACH, DRIFT = 40, 0.4, 9.0, 1.5
 """Where that many specks, of up to this area and of this belief, lie within reach, the haze between them counts too."""
 STAIN_SHARE, BAY = 0.05, 0.7
@@ -64,6 +67,19 @@ def spread(cores: np.ndarray, belief: np.ndarray, lines: np.ndarray, faint: np.n
     for _ in range(FAINT_RIM):
         cores = np.maximum(cores, grey_grown(cores) * faint)
     return cores
+
+
+def with_halos(belief: np.ndarray, level: np.ndarray, lines: np.ndarray) -> np.ndarray:
+    """A rim that has the colour of some paint still differs from the ground just beyond it, in mean visible log."""
+    beyond = (~grow(belief >= 0.5, HALO)).astype(np.float32)
+    weight = blurred(beyond, HALO) + 1e-4
+    ground, squares = (blurred(beyond * values, HALO) / weight for values in (level, level**2))
+    like_the_spot = (blurred(level, 0.7) - ground) * np.sign(blurred((level - ground) * (belief >= 0.5), HALO))
+    halo = like_the_spot > FAINTEST_HALO + HALO_SPREADS * np.sqrt(np.abs(squares - ground**2))
+    halo &= (lines < HALO_LINE) & (weight > 0.01)
+    for _ in range(HALO):
+        belief = np.maximum(belief, grey_grown(belief) * halo)
+    return belief
 
 
 def specks(found: np.ndarray) -> np.ndarray:
