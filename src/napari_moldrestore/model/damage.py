@@ -14,7 +14,7 @@ from .grids import box_mean, depths, filled, grain, near, opened, without_lines
 from .hypotheses import AMOUNTS, Hypotheses, levels
 from .layer import Covered, Layer
 from .palette import NO_DONOR, RIM, RULED_OUT, Palette, learn_palette, pixels_at
-from .stains import enclosed_paints, even_stains, relative_grain, wide_spots
+from .stains import enclosed_paints, even_stains, is_speckled, relative_grain, wide_spots
 from .substances import Substances, find_substances
 from .working_copy import WorkingCopy
 
@@ -135,8 +135,9 @@ def _learned(scan: WorkingCopy, mask: np.ndarray, rng: np.random.Generator, prog
     if enclosed.any() or clear:
         found = find_substances(palette, mask, rng, progress.part(1, 1), enclosed, clear=clear) or found
         damage = replace(damage, layer=found.layer, shares=found.shares, further=found.rival)
-        ceiling = even_stains(_amounts(damage, wide), depth, rough)
-    return replace(damage, enclosed=enclosed, ceiling=ceiling)
+        amounts = _amounts(damage, wide)
+        ceiling = even_stains(amounts, depth, rough)
+    return replace(damage, enclosed=enclosed, ceiling=ceiling * (not is_speckled(amounts, ceiling > 0)))
 
 
 def _is_like_the_paint(damage: Damage) -> bool:

@@ -19,9 +19,11 @@ OUTLINED, SHORTEST_OUTLINE, SMALLEST = 0.6, 40, 150
 """It does so along this share of its outline within the mask. That is at least this long, around this area."""
 SMOOTHEST, PAINT_GRAIN = 0.25, 2.0
 """Grain is judged by this share of an area. A shape with this many times the clean paint's is a drift of specks."""
-EVEN_DEPTH, EVEN_GRAIN, EVEN_RISE = 40, 1.35, 2.0
+EVEN_DEPTH, EVEN_GRAIN, EVEN_RISE = 40, 1.35, 2.5
 """An even stain is this deep. It has at most this many times the grain of clean paint, and in its middle this
 many times the amount of its rim."""
+SPECKLED = 0.22
+"""In a drift of specks, half of the amounts differ from the mean around them by more than this share."""
 BEHIND_FRONT, HEADROOM = (8, 20), 1.3
 """That rim lies between these depths, and nothing deeper holds more than this many times its amount."""
 
@@ -49,6 +51,12 @@ def even_stains(amounts: np.ndarray, depth: np.ndarray, rough: np.ndarray) -> np
         if ground > FAINTEST and rise < EVEN_RISE and np.quantile(rough[stain], SMOOTHEST) < EVEN_GRAIN:
             ceiling[stain & (depth > WIDE)] = HEADROOM * rim
     return ceiling
+
+
+def is_speckled(amounts: np.ndarray, where: np.ndarray) -> bool:
+    """On a paint with a strong texture of its own, only this tells a drift of specks from an even stain."""
+    around = box_mean(amounts, SIDE + 2)
+    return bool(where.any() and np.median((np.abs(amounts - around) / (around + FAINTEST))[where]) > SPECKLED)
 
 
 def enclosed_paints(amounts: np.ndarray, depth: np.ndarray, rough: np.ndarray, on_line: np.ndarray) -> np.ndarray:
