@@ -78,7 +78,7 @@ def measure(case: Case, methods: list[str]) -> tuple[str, Score]:
     cubes, claimed = [grown.moldy], np.full(np.count_nonzero(mask), np.nan)
     for method in methods:
         try:
-            result = restore(grown.moldy, mask, method)
+            result = restore(grown.moldy, mask, method, trust_mask=True)
         except MoldRestoreError as error:
             print(f"{method} failed on {name}, which counts as doing nothing: {error}", file=sys.stderr)
             cubes.append(grown.moldy)

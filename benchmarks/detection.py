@@ -18,7 +18,7 @@ MOLDS = (("brown", 0.12), ("olive", 0.03), ("black", 0.12), ("purple", 0.25), ("
 
 def error_left(grown: Simulation, mask: np.ndarray) -> float:
     """Squared error over the whole picture, so that missed mold and harmed paint both count."""
-    after = restore(grown.moldy, mask).after
+    after = restore(grown.moldy, mask, trust_mask=True).after
     return sum(float(np.square(after.read(strip) - grown.clean.read(strip)).sum()) for strip in after.strips())
 
 

@@ -41,7 +41,7 @@ def visible_damage(cube: Cube, clean: Cube) -> float:
 
 def left(cube: Cube, mask: np.ndarray, clean: Cube) -> float:
     try:
-        return visible_damage(restore(cube, mask).after, clean) / visible_damage(cube, clean)
+        return visible_damage(restore(cube, mask, trust_mask=True).after, clean) / visible_damage(cube, clean)
     except NoDamage:
         return 1.0
 

@@ -87,7 +87,9 @@ def test_baselines_give_numbers_or_a_message_on_tiny_odd_scans(method, seed):
     mask = random.random(shape[:2]) < random.random()
     mask.flat[:2] = True, False
     try:
-        after = restore(Cube.from_array(values, 400 + 100 * np.arange(shape[2])), mask, method).after.read()
+        after = restore(
+            Cube.from_array(values, 400 + 100 * np.arange(shape[2])), mask, method, trust_mask=True
+        ).after.read()
     except MoldRestoreError as error:
         one_band = shape[2] == 1 and method.startswith("inverse")
         assert any(
@@ -130,7 +132,7 @@ def test_telea_fills_a_tile_that_has_no_clean_pixel_near_it():
     paint = np.full((6, 3 * Filler.tile, 2), [0.3, 0.6], "f4")
     mask = np.ones(paint.shape[:2], bool)
     mask[:, :10] = mask[:, -10:] = False
-    after = restore(Cube.from_array(paint * ~mask[..., None], [500, 600]), mask, "telea").after.read()
+    after = restore(Cube.from_array(paint * ~mask[..., None], [500, 600]), mask, "telea", trust_mask=True).after.read()
     assert after == pytest.approx(paint, abs=1e-3)
 
 

@@ -76,6 +76,7 @@ def restore(
             chosen,
             protected=protected,
             retouches=retouches,
+            trust_mask=True,
             progress=progress,
         )
     for note in (*cube.notes, *recipe.notes):

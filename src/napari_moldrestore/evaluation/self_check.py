@@ -106,6 +106,6 @@ def _by_see_through(result: Restoration, progress: Progress) -> Restoration | No
     """None if it finds no damage, so that the scan itself is the best guess at the truth."""
     settings = {"split_nm": result.settings.split_nm, "seed": result.settings.seed}
     try:
-        return restore(result.before, result.mask, DEFAULT_METHOD, progress=progress, **settings)
+        return restore(result.before, result.mask, DEFAULT_METHOD, trust_mask=True, progress=progress, **settings)
     except NoDamage:
         return None

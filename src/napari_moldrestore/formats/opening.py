@@ -209,7 +209,7 @@ def adjusted(
         options["unused"] = sorted(map(str, unused))
         cube = noted(cube, f"These files beside the scan were passed over: {', '.join(options['unused'])}.")
     named = {kind: name for kind, name in (("white", white_reference), ("dark", dark_reference)) if name}
-    if cube.source and (header or named):
+    if cube.source and (header or named or cube.source.pictures):
         folder = cube.source.path.parent
         paths = {kind: Path(os.path.normpath(folder / name)) for kind, name in named.items()}
         for kind, path in paths.items():  # Relative where possible, so that the folder can be moved.

@@ -1,7 +1,24 @@
-"""One spelling for a path, however it was reached."""
+"""One spelling for a path, however it was reached, and text without the paths in it."""
 
 import os
+import re
 from pathlib import Path, PureWindowsPath
+
+_NAME = r'[^\\/\n<>|"*?:{}]*'
+_ROOT = (
+    r"(?<![a-z\d])[a-z]:[\\/]"  # A drive.
+    r"|(?<![\w\\])\\\\(?=\w)"  # A server.
+    r"|(?:file://|(?<![\w/:.)\]]))"
+    r"(?:~/|/(?=(?:home|users|mnt|media|volumes|data|scratch|tmp)/|[\w.-]+/[^\n:]*\.[a-z]{3,4}\b))"
+)
+_FULL_PATH = re.compile(
+    rf"(?:{_ROOT})(?:{_NAME}[\\/])*(?P<last>{_NAME}?)(?=$|[\n<>|\"*?{{}}]| *\w*:|[,;] *[a-z]:)", re.IGNORECASE
+)
+
+
+def without_paths(text: str) -> str:
+    """Text from another program, with each full path cut down to its file's name."""
+    return _FULL_PATH.sub(lambda path: path["last"] if re.search(r"\.[A-Za-z]", path["last"]) else "...", text)
 
 
 def is_on_network(path: Path | str) -> bool:

@@ -179,6 +179,7 @@ class Work:
             self.method,
             protected=marking.protected,
             retouches=self.all_retouches,
+            trust_mask=True,
             progress=progress,
             **self.chosen_settings,
         )

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 from ..cube import Cube, of_size, refuse_plain_array
 from ..detection.spots import label_spots
 from ..errors import MoldRestoreError
+from ..formats.masks.placement import refuse_inside_out
 from ..formats.scratch import blank_changes
 from ..progress import SILENT, Progress
 from ..settings import make_settings
@@ -34,6 +35,7 @@ def restore(
     *,
     protected: ArrayLike | None = None,
     retouches: Any = (),
+    trust_mask: bool = False,
     progress: Progress = SILENT,
     **settings: Any,
 ) -> Restoration:
@@ -51,6 +53,8 @@ def restore(
         Non-zero on what must stay as measured, and must not be learned from. It is taken out of the mask.
     retouches : iterable of Retouch
         Spots on which the method is overruled, from `retouch_spot`.
+    trust_mask : bool
+        Takes the mask as it lies. Otherwise one that seems inside out, covering most of the scan, is refused.
     progress : Progress
         Follows the job, and can cancel it.
     **settings
@@ -72,6 +76,8 @@ def restore(
     True
     """
     refuse_plain_array(cube)
+    if not trust_mask:
+        refuse_inside_out(of_size(mask, cube.size) != 0, cube)
     retouches = checked_retouches(retouches, cube.size)
     blank = learn(cube, mask, method, protected=protected, progress=progress.part(0, 0.6), **settings)
     return retouched(fill(blank, mask, progress.part(0.6, 0.98)), retouches, progress=progress.part(0.98, 1))

@@ -53,7 +53,9 @@ def fit_damage(
 ) -> Fit:
     """The settings are the default method's."""
     try:
-        result = restore(cube, mask, DEFAULT_METHOD, protected=protected, progress=progress.part(0, 0.7), **settings)
+        result = restore(
+            cube, mask, DEFAULT_METHOD, protected=protected, trust_mask=True, progress=progress.part(0, 0.7), **settings
+        )
     except NoDamage:
         nothing = np.zeros(mask.shape, np.float32), np.empty((0, 3), np.uint8)
         return Fit(cube, cube, mask, None, *nothing, mask.astype(np.uint8), ("faint marks",))
@@ -71,7 +73,14 @@ def fit_of(result: Restoration, progress: Progress = SILENT) -> Fit:
     if (closer := _closer(mask, severity >= PLAIN)) is not None:
         with suppress(NoDamage):
             settings = asdict(result.settings)
-            closest = restore(before, closer, protected=result.protected, progress=progress.part(0.1, 0.6), **settings)
+            closest = restore(
+                before,
+                closer,
+                protected=result.protected,
+                trust_mask=True,
+                progress=progress.part(0.1, 0.6),
+                **settings,
+            )
             severity = _severity(closest, progress.part(0.6, 0.7))
     assert closest.kinds is not None
     plain, after = severity >= PLAIN, closest.after

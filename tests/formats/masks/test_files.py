@@ -8,6 +8,7 @@ import pytest
 import tifffile
 from PIL import Image, ImageFilter, ImageOps
 
+from napari_moldrestore import replay, restore, restore_to_file
 from napari_moldrestore.cube import Cube
 from napari_moldrestore.errors import MoldRestoreError
 from napari_moldrestore.formats.masks.files import (
@@ -320,3 +321,11 @@ def test_a_damaged_picture_never_reads_as_another_mask(tmp_path):
         path.write_bytes(content)
         with pytest.raises(MoldRestoreError, match=r"could not be read|wide"):
             read_mask(path, SPOTS.shape)
+
+
+def test_an_array_that_is_inside_out_is_restored_only_if_it_is_vouched_for(tmp_path):
+    scan = Cube.from_array(np.random.default_rng(0).uniform(0.2, 0.8, (*SPOTS.shape, 3)), [450, 650, 900])
+    with pytest.raises(MoldRestoreError, match=r"inside out.*92%.*trust_mask"):
+        restore(scan, ~SPOTS, "telea")
+    restore_to_file(scan, ~SPOTS, tmp_path / "out.hdr", "telea", trust_mask=True)
+    assert replay(tmp_path / "out.recipe.json", tmp_path / "again.hdr")

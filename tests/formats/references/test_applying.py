@@ -199,3 +199,16 @@ def test_a_folder_of_bands_is_flat_fielded_by_a_folder_of_flats(paint, nm, tmp_p
     np.testing.assert_array_equal(load_work(tmp_path / "leaf.moldwork").cube.read(), cube.read())
     restore_to_file(cube, np.arange(36).reshape(9, 4) == 17, tmp_path / "out.hdr", "telea")
     np.testing.assert_array_equal(open_recipe(tmp_path / "out.recipe.json").cube.read(), cube.read())
+
+
+def test_references_may_be_named_after_their_scan(save, paint, tmp_path):
+    save("leaf_WhiteRef", counts(np.ones((2, 4, 7))))
+    save("leaf_dark_reference", counts(np.zeros((2, 4, 7))))
+    save("leaf", counts(paint))
+    np.testing.assert_allclose(open_cube(tmp_path).read(), paint, atol=1e-3)
+
+
+@pytest.mark.parametrize("name", ["white", "leaf_white", "WHITEREF_2024-05-01_007"])
+def test_what_may_be_the_white_reference_is_pointed_out(save, paint, name):
+    save(name, counts(np.ones((2, 4, 7))))
+    assert f"{name}.hdr was not used" in " ".join(open_cube(save("leaf", counts(paint))).notes)

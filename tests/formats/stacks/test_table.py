@@ -82,6 +82,11 @@ def test_the_reflectance_captures_are_taken_and_the_rest_is_listed(folder, bands
         ("leaf_{:04}.tif", (412, 520, 633, 701, 950)),
         ("IMG_{}.tif", (412, 520, 633, 701, 950)),
         ("F{}s.png", range(1, 9)),
+        ("scan_{:04}.tif", range(400, 900, 100)),
+        ("leaf_{:04}.tif", (400, 410, 420, 430, 440, 460, 470)),
+        ("take {}.tif", range(600, 1100, 100)),
+        ("leaf_{}.tif", (250, 500, 1000, 2000)),
+        ("leaf_{}.tif", range(100, 1100, 100)),
     ],
 )
 def test_serial_numbers_are_no_wavelengths_and_make_no_scan(folder, name, numbers):
@@ -90,6 +95,12 @@ def test_serial_numbers_are_no_wavelengths_and_make_no_scan(folder, name, number
     with pytest.raises(MissingWavelengths, match="no wavelengths") as missing:
         open_cube(path)
     assert [row.nm for row in missing.value.pictures] == [None] * len(numbers)
+
+
+@pytest.mark.parametrize("name", ["leaf_{nm}.tif", "band_{nm:04}.tif", "leaf_{low}-{high}nm.tif", "MS 390-{nm}nm.tif"])
+def test_a_tunable_filter_s_even_steps_and_the_centres_of_passbands_are_wavelengths(folder, name):
+    path = folder(*(name.format(nm=nm, low=nm - 20, high=nm + 20) for nm in (400, 450, 500, 550)))
+    assert used(open_cube(path)) == [(400, 1), (450, 2), (500, 3), (550, 4)]
 
 
 def test_colour_snapshots_are_no_bands_however_their_numbers_fall(tmp_path):

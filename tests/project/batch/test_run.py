@@ -176,3 +176,10 @@ def test_on_a_cluster(tmp_path):
     with distributed.LocalCluster(n_workers=1, threads_per_worker=1, **options) as cluster:
         assert run(tmp_path, cluster=cluster.scheduler_address) == {"a": "restored", "b": "failed"}
     assert run(tmp_path)["a"] == "skipped"
+
+
+@pytest.mark.parametrize("marked", ["371", "REFLECTANCE_371"])
+def test_a_specim_iq_s_raw_scan_and_its_reflectance_are_one_scan(tmp_path, marked):
+    for name in ("capture/371", "results/REFLECTANCE_371"):
+        add_scan(tmp_path / "371" / f"{name}.hdr", mask=MASK if name.endswith(f"/{marked}") else None)
+    assert [item.name for item in collect([tmp_path])] == [marked]

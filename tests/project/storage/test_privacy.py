@@ -15,9 +15,10 @@ from napari_moldrestore.formats.reopening import reopen
 from napari_moldrestore.project.export.folder import export
 from napari_moldrestore.project.export.recipe import restore_to_file, save_restoration
 from napari_moldrestore.project.export.replay import replay
+from napari_moldrestore.project.later import Later
 from napari_moldrestore.project.storage import link
 from napari_moldrestore.project.storage.privacy import unveiled, veiled
-from napari_moldrestore.project.storage.saved import load_work
+from napari_moldrestore.project.storage.saved import load_work, save_work
 from napari_moldrestore.project.work import Work
 from napari_moldrestore.restoration.run import restore
 
@@ -48,7 +49,7 @@ def test_a_veiled_path_leads_back_among_many_neighbours(tmp_path):
         file.parent.mkdir(parents=True, exist_ok=True)
         file.touch()
     for file, other in zip(files[:40], files[40:], strict=False):
-        assert file in unveiled(veiled(file, other.parent), other.parent)
+        assert unveiled(veiled(file, other.parent), other.parent) == [file]
 
 
 @pytest.mark.parametrize(
@@ -94,3 +95,35 @@ def test_a_recipe_may_ask_only_for_a_modest_sample(sample, tmp_path, monkeypatch
     copied = restore_to_file(sample.moldy, sample.mask, tmp_path / "out.hdr", "telea").source
     data = copied.checksums.data_files[0]
     assert (copied.kind, data.sha256) == ("file", hashlib.sha256((tmp_path / data.name).read_bytes()).hexdigest())
+
+
+def test_saved_work_names_no_folder_and_finds_its_scan_when_it_alone_has_moved(sample, tmp_path):
+    for folder in ("Client/Leaves", "Desk", "Outbox/Later"):
+        (tmp_path / folder).mkdir(parents=True)
+    scan, later = (open_cube(write_envi(tmp_path / f"Client/Leaves/{name}.hdr", sample.moldy)) for name in "ab")
+    work = Work(scan)
+    work.later = Later(later)
+    save_work(work, tmp_path / "Desk/plum.moldwork")
+    moved = (tmp_path / "Desk/plum.moldwork").rename(tmp_path / "Outbox/Later/plum.moldwork")
+    with zipfile.ZipFile(moved) as archive:
+        assert not [name for name in (tmp_path.name, "Client", "Leaves") if name.encode() in archive.read("work.json")]
+    again = load_work(moved)
+    assert (again.cube.source.path, again.later.cube.source.path) == (scan.source.path, later.source.path)
+
+
+@pytest.mark.parametrize(
+    ("written", "kept"),
+    [
+        (r"D:\Clients\O'Brien, Mrs\leaf 1.raw", "leaf 1.raw"),
+        (r"from \\nas\Smith\a.bil, C:/Smith/b.bil", "from a.bil, b.bil"),
+        (r"[<File value:J:\\Smith\\cal.icp>]", "[<File value:cal.icp>]"),
+        ("folder = /Volumes/Lab/Mrs Smith", "folder = ..."),
+        ("from /work/Smith/a.raw", "from a.raw"),
+        (r"uW /cm2/sr/nm, 12/05/2024, 150\150, https://example.org/a/b.html", None),
+    ],
+)
+def test_a_written_header_keeps_none_of_the_scanner_s_folders(tmp_path, written, kept):
+    cube = Cube.from_array(np.full((2, 2, 3), 0.5, "f4"), [450, 550, 650])
+    scan = write_envi(tmp_path / "scan.hdr", cube, fields={"history": written, ";": written})
+    header = open_cube(write_envi(tmp_path / "out.hdr", open_cube(scan))).source.header
+    assert header["history"] == header[";"] == (kept or written)

@@ -192,7 +192,7 @@ def _run(
     settings: dict[str, Any] = {"split_nm": split_nm, **trial.settings}
     started = time.perf_counter()
     if not trial.whole_image:
-        result = restore(cube, mask, trial.method, protected=protected, progress=progress, **settings)
+        result = restore(cube, mask, trial.method, protected=protected, trust_mask=True, progress=progress, **settings)
         return Entry(trial.label, "", time.perf_counter() - started, result.notes, restoration=result), result.after
     if np.prod(cube.shape) > MOST_WHOLE_VALUES:
         raise MoldRestoreError(f"{cube.name} is too large to be transformed as a whole. Work on a detail.")

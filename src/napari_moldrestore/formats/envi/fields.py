@@ -3,6 +3,7 @@
 import numpy as np
 
 from ...cube import Cube
+from ..paths import without_paths
 from ..wavelengths.lists import MissingWavelengths, header_wavelengths
 from .header import as_list, items, numbers, plain, unbraced
 from .scale import FACTOR, GAINS, QUANTITY, SCALE_FIELDS, TILE, WHITE_LEVEL, declared_scale, number
@@ -46,8 +47,8 @@ def reflectance_fields(cube: Cube) -> dict[str, str]:
 
 
 def _carried_over(cube: Cube, *, in_nm: bool) -> dict[str, str]:
-    """The source's fields, with clean lists of wavelengths, widths and bad bands in the stored order."""
-    fields = dict(cube.source.header) if cube.source else {}
+    """The source's fields, with no folders, and clean lists of wavelengths, widths and bad bands in stored order."""
+    fields = {key: without_paths(value) for key, value in (cube.source.header if cube.source else {}).items()}
     for key in _NO_LONGER_TRUE + (_PLACE if cube.source and "detail" in cube.source.options else ()):
         fields.pop(key, None)
     bands, stored_order = cube.shape[2], np.argsort(cube.order)

@@ -5,6 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 from ...cube import Cube
+from ...errors import MoldRestoreError
 
 TURNS: dict[str, Callable[[np.ndarray], np.ndarray]] = {
     "turned a quarter to the left": np.rot90,
@@ -34,6 +35,15 @@ def seems_inside_out(mask: np.ndarray, cube: Cube | None = None) -> bool:
     fit = _fit_to(cube, flat_too=False)  # A flat spot has the same edge as a hole.
     white, black = fit(mask), fit(~mask)
     return black > white if max(white, black) > max(LIKELY, 1.5 * min(white, black)) else share > LARGE
+
+
+def refuse_inside_out(mask: np.ndarray, cube: Cube) -> None:
+    """For a mask that was given as an array."""
+    if seems_inside_out(mask, cube):
+        raise MoldRestoreError(
+            f"The mask seems to be inside out: it is non-zero, which means damage, on {mask.mean():.0%} of the scan. "
+            "Give `mask == 0` in its place or, if it is meant as it lies, `trust_mask=True`."
+        )
 
 
 def better_turn(mask: np.ndarray, cube: Cube) -> str | None:

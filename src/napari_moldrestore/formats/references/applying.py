@@ -12,8 +12,9 @@ from ..calibration import REFLECTANCE_RANGE, bright_level, noted, with_bad_bands
 from ..envi.header import numbers
 from ..envi.scale import WHITE_LEVEL, number
 from ..scratch import scratch_array
-from .finding import dark_of_white, references_beside
-from .reference import Reference
+from .finding import dark_of_white, likely_white, references_beside
+from .flats import Frames, frames_in
+from .reference import Reference, name_of
 
 WHITE, DARK, WHITE_DARK = "white", "dark", "white's dark"
 CLIPPED_ELEMENTS = 0.02
@@ -39,11 +40,11 @@ def calibrated(
     """The cube under the named references, and those beside it unless it is reflectance already."""
     assert cube.source is not None
     header = cube.source.header
-    beside = references_beside(cube.source.other_files[0]) if search and header else {}
-    paths = {kind: path for kind, path in beside.items() if path.name not in unused} | dict(named)
+    cube, beside = _beside(cube, named, unused) if search else (cube, {})
+    paths: dict[str, Path | Frames] = {**beside, **named}
     if not paths or (WHITE_LEVEL in header and not named):
         return cube
-    if WHITE in paths and (own := dark_of_white(paths[WHITE])) and own.name not in unused:
+    if isinstance(chosen := paths.get(WHITE), Path) and (own := dark_of_white(chosen)) and own.name not in unused:
         paths[WHITE_DARK] = own
     scaled = bool((cube.gain != 1).any())
     small = cube.stored.dtype.kind == "f" and bright_level(cube) <= REFLECTANCE_RANGE[1]
@@ -68,13 +69,29 @@ def calibrated(
     return noted(cube, _OTHER_UNIT if cube.quantity == "radiance" else _ALREADY)
 
 
-def _opened(paths: Mapping[str, Path], cube: Cube) -> dict[str, Reference]:
+def _beside(cube: Cube, named: Collection[str], unused: Collection[str]) -> tuple[Cube, Mapping[str, Path | Frames]]:
+    """The references that are plainly the scan's, and the cube with notes on those that may be."""
+    source = cube.source
+    assert source is not None
+    if source.pictures:
+        frames, notes = frames_in(source, unused)
+        return cube if WHITE in named else replace(cube, notes=(*cube.notes, *notes)), frames
+    if not source.header:
+        return cube, {}
+    found = references_beside(source.other_files[0])
+    is_raw = cube.quantity != "reflectance" and WHITE_LEVEL not in source.header
+    if is_raw and WHITE not in {*found, *named} and (likely := likely_white(source.other_files[0])):
+        cube = noted(cube, f"{likely.name} was not used. If it is this scan's white reference, choose it as that.")
+    return cube, {kind: path for kind, path in found.items() if path.name not in unused}
+
+
+def _opened(paths: Mapping[str, Path | Frames], cube: Cube) -> dict[str, Reference]:
     references = {}
     for kind, path in paths.items():
         try:
             reference = Reference(path, cube)
         except MoldRestoreError as error:
-            raise MoldRestoreError(f"The {kind} reference {path.name} cannot be used. {error}") from None
+            raise MoldRestoreError(f"The {kind} reference {name_of(path)} cannot be used. {error}") from None
         # Radiance has had its dark taken off, so a dark in counts no longer applies.
         in_counts = reference.quantity != "radiance" and reference.stored.dtype != cube.stored.dtype
         if kind == WHITE or not (cube.quantity == "radiance" and in_counts):

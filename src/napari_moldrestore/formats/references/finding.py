@@ -3,29 +3,44 @@
 import re
 from pathlib import Path
 
-from ..envi.pairs import is_header, visible_files
+from ..envi.pairs import is_header, scan_name, visible_files
 
-_REFERENCE = re.compile(r"(white[ _-]?dark|white|dark)[ _-]?ref(?:erence)?(?![a-z])[ _-]?(.*)", re.IGNORECASE)
+_KIND = r"(?P<kind>white[ _-]?dark|white|dark)[ _-]?ref(?:erence)?"
+_REFERENCES = (
+    re.compile(rf"{_KIND}(?![a-z])[ _-]?(?P<owner>.*)", re.IGNORECASE),
+    re.compile(rf"(?P<owner>.+?)[ _-]{_KIND}(?:\.[a-z]+)*", re.IGNORECASE),
+)
 
 
 def is_reference(path: Path) -> bool:
-    return bool(_REFERENCE.match(path.name))
+    return _kind_and_owner(path.name) is not None
 
 
 def references_beside(header: Path) -> dict[str, Path]:
-    """The headers of the "white" and "dark" references: Specim's WHITEREF_name, or Headwall's whiteReference."""
+    """The headers of the "white" and "dark" references: WHITEREF_name, name_WhiteRef or whiteReference."""
     found: dict[str, Path] = {}
     for kind, owner, path in [] if is_reference(header) else _references_in(header.parent):
-        if kind in ("white", "dark") and (owner == header.stem.lower() or (kind not in found and owner[:1] in ".")):
+        if kind in ("white", "dark") and (
+            owner in (header.stem.lower(), scan_name(header).lower()) or (kind not in found and owner[:1] in ".")
+        ):
             found[kind] = path
     return found
 
 
+def likely_white(header: Path) -> Path | None:
+    """A white.hdr or name_white.hdr, which may also be paint, or the reference of a scan that has been renamed."""
+    others = {scan_name(path).lower(): path for path in visible_files(header.parent) if is_header(path)}
+    own = scan_name(header).lower()
+    plain = [path for name, path in others.items() if re.fullmatch(rf"(?:{re.escape(own)}[ _-])?white", name)]
+    orphans = [path for kind, owner, path in _references_in(header.parent) if kind == "white" and owner not in others]
+    return next((path for path in (*plain, *orphans) if path != header), None)
+
+
 def dark_of_white(white: Path) -> Path | None:
     """Specim's WHITEDARKREF_name: the dark that was taken at the exposure of WHITEREF_name."""
-    if not (white.is_file() and (match := _REFERENCE.fullmatch(white.stem))):
+    if not (white.is_file() and (own := _kind_and_owner(white.stem))):
         return None
-    wanted = "whitedark", match[2].lower()
+    wanted = "whitedark", own[1]
     return next((path for *named, path in _references_in(white.parent) if tuple(named) == wanted), None)
 
 
@@ -52,5 +67,10 @@ def _subfolder(folder: Path, name: str) -> Path | None:
 
 def _references_in(folder: Path) -> list[tuple[str, str, Path]]:
     """Each reference's kind, the name of the scan that it belongs to, and its header."""
-    matches = ((_REFERENCE.fullmatch(path.stem), path) for path in visible_files(folder) if is_header(path))
-    return [(re.sub("[ _-]", "", match[1].lower()), match[2].lower(), path) for match, path in matches if match]
+    headers = filter(is_header, visible_files(folder))
+    return [(*named, path) for path in headers if (named := _kind_and_owner(path.stem))]
+
+
+def _kind_and_owner(name: str) -> tuple[str, str] | None:
+    match = next(filter(None, (pattern.fullmatch(name) for pattern in _REFERENCES)), None)
+    return match and (re.sub("[ _-]", "", match["kind"].lower()), match["owner"].lower())

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from ...cube import Cube
+from ...cube import Cube, Source
 from ...errors import MoldRestoreError, Undecided
 from ...progress import SILENT
 from ...tiling import thinned
@@ -20,9 +20,11 @@ from ..images import is_tiff
 from ..scratch import scratch_array
 from ..stacks.folder import read_folder
 from ..stacks.pages import read_pages
-from ..stacks.planes import Treatment
+from ..stacks.planes import Treatment, stacked
 from ..stacks.register import move_band
+from ..stacks.tags import plane_of
 from ..wavelengths.lists import MissingWavelengths, header_wavelengths
+from .flats import Frames
 
 MOST_LINES = 64
 SAME_BAND_NM = 5
@@ -45,12 +47,12 @@ class Line(NamedTuple):
 
 
 class Reference:
-    def __init__(self, path: Path, scan: Cube) -> None:
-        if not path.exists():
+    def __init__(self, path: Path | Frames, scan: Cube) -> None:
+        if isinstance(path, Path) and not path.exists():
             raise MoldRestoreError("It does not exist.")
         assert scan.source is not None
-        self.name, self._scan, self._along = path.name, scan, 1
-        if path.is_dir() or is_tiff(path):
+        self.name, self._scan, self._along = name_of(path), scan, 1
+        if isinstance(path, tuple) or path.is_dir() or is_tiff(path):
             self._from_pictures(path)
         else:
             self._from_envi(path)
@@ -148,7 +150,7 @@ class Reference:
         self._along = bands // wanted
         self._bands = np.arange(wanted)[:: self._direction_of_bands()]
 
-    def _from_pictures(self, path: Path) -> None:
+    def _from_pictures(self, path: Path | Frames) -> None:
         """A frame camera's flats, read as the scan's pictures are. Without wavelengths, they follow the scan's."""
         scan = self._scan
         assert scan.source is not None
@@ -156,6 +158,9 @@ class Reference:
         wanted = scan.wavelengths[np.argsort(scan.order)]
 
         def read(nm: list[float] | None) -> Cube:
+            if isinstance(path, tuple):
+                stack = stacked([plane_of(frame) for frame in path], treatment, SILENT)
+                return stack.cube(wanted, self.name, (), Source(path[0], tuple(dict.fromkeys(path))))
             if path.is_dir():
                 return read_folder(path, nm, None, treatment, False, (), SILENT)
             return read_pages(path, nm, treatment, (), SILENT)
@@ -198,6 +203,12 @@ class Reference:
                 f"({wanted.min():g}-{wanted.max():g} nm)."
             )
         return 1
+
+
+def name_of(path: Path | Frames) -> str:
+    if isinstance(path, Path):
+        return path.name
+    return path[0].name + " and its like" * (len(set(path)) > 1)
 
 
 def _same(one: Mapping[str, str], other: Mapping[str, str], key: str) -> bool:

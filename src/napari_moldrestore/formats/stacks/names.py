@@ -11,13 +11,14 @@ from ..images import IMAGE_SUFFIXES, is_tiff
 from ..wavelengths.numbering import FEWEST_BANDS, stated_wavelength, wavelengths_in_names
 
 MASK_ENDINGS = (".mask", "_mask", "-mask", " mask")
-NO_WAVELENGTH, NO_BAND, REPEAT = "no wavelength", "no single band", "a repeat"
+NO_WAVELENGTH, NO_BAND, REPEAT, REFERENCE = "no wavelength", "no single band", "a repeat", "a reference"
+WHITE_WORDS, DARK_WORDS = r"whites?|whiteref\w*|flats?|flatfields?", r"darks?|darkref\w*|darkframes?"
 _KINDS = {
     "transmitted light": r"tx(?:\d{3}\w*|ratio)?|trans|transmi[st]\w*|backlit|backlight|durchlicht",
     "raking light": r"r[esnw]\d{3}(?:[a-z]{2})?|rak(?:e|[a-z]{3})?|ra[bi][lr]|streiflicht",
     "fluorescence": r"wb(?:[a-z]{2}|\d{3})\w*|w\d{3}(?!nm)[a-z]\w*|cf[bu][bgr]|fl|fluo|fluor(?:esc\w*)?"
     r"|luminesc\w*|vi+v?l|uv[flb]|uvivf|(?:\w+\d{3}[a-z]{2})?(?:b47|g58|g61|o22|r25|r28)",
-    "a reference": r"dark|darkref\w*|darkframe|white|whiteref\w*|flats?|flatfield|bias",
+    REFERENCE: rf"{WHITE_WORDS}|{DARK_WORDS}|bias",
     NO_BAND: r"tngstn|rgb|colou?r|pseudo|sharpie|pca|preview|thumb\w*|gt|scribbles|marks",
 }
 """Words in names: MegaVision's and the palimpsest projects' codes for their lamps and filters, and plain ones."""
@@ -99,7 +100,10 @@ def _kind(words: set[str], stem: str) -> str:
 def _series(row: Picture) -> tuple[str, str]:
     """What a name says of its object: all before the wavelength, and what follows but for lamp and version."""
     stem = Path(row.name).stem.lower()
-    before, after, *_ = *re.split(rf"(?<!\d)0*{int(row.nm or 0)}(?!\d)", stem, maxsplit=1), ""
+    before, after, *_ = (
+        *re.split(rf"(?<!\d)(?:0*{int(row.nm or 0)}(?!\d)|\d{{3,4}}-\d{{3,4}}(?= ?nm))", stem, maxsplit=1),
+        "",
+    )
     return before, _VERSION.sub("", after)
 
 

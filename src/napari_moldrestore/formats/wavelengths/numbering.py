@@ -20,6 +20,10 @@ _COUNTER = re.compile(
 )
 """Before a serial number, or a setting of the camera."""
 _CAMERA = re.compile(r"(?<![a-z])im[ga]?[ _-]?$", re.IGNORECASE)
+_MAY_COUNT = re.compile(r"(?<![a-z])(?:scan|take|cap|capture|snap\w*|step|seq|run|tile|view|out|t)[ _.#-]*$")
+_SPECTRAL = re.compile(r"(?<![a-z])(?:band|filter|bp|wave\w*|lambda|λ|nm)[ _.-]*$")
+_PASSBAND = re.compile(r"(?<![\d.])(\d{3,4})-(\d{3,4})(?=[ _-]?nm)", re.IGNORECASE)
+WIDEST_FILTER_NM = 200
 _OTHER_UNIT = re.compile(r"[ _-]?(?:ms|us|dpi|ppi|px)(?![a-z])|[sk](?![a-z])|x\d", re.IGNORECASE)
 
 
@@ -29,6 +33,8 @@ def wavelengths_in_names(names: Sequence[str], *, only_round: bool = False) -> d
     A number counts before "nm" or after a lamp's code. A bare one counts if it stands in the same place from name to
     name, if the numbers in that place are spaced as bands are, and if that holds for no other place.
     """
+    if len({match[1] for name in names if (match := _PASSBAND.search(name))}) > 1:  # Or it is a shelfmark.
+        names = [_centred(name) for name in names]
     for pattern in _STATED:
         found = {at: light for at, name in enumerate(names) if (light := _stated(pattern, name))}
         shared = set.intersection(*found.values()) if found else set()  # The width of the filters, or a shelfmark.
@@ -57,7 +63,30 @@ def _in_place(place: str | int, numbers: dict[int, str], only_round: bool) -> di
         return {}
     padded = any(text.startswith("0") and text.isdecimal() for text in numbers.values())  # As counters are.
     doubtful = only_round or by_camera or padded or isinstance(place, int)
+    before = place if isinstance(place, str) else ""
+    may_count = doubtful or _MAY_COUNT.search(before) or min(named.values()) < 350
+    if may_count and not _SPECTRAL.search(before) and _counts_in_steps(named.values()):
+        return {}
     return named if is_spectrum(named.values(), only_round=doubtful) else {}
+
+
+def _counts_in_steps(values: Iterable[float]) -> bool:
+    """Whether they go as every nth frame or a bracket of exposures does. A tunable filter's bands may do so too."""
+    numbers = np.unique(list(values))
+    if len(numbers) < FEWEST_BANDS:
+        return False
+    steps = np.diff(numbers)
+    return bool(np.mean(steps == steps.min()) > 0.75 or (steps == numbers[:-1]).all() or not (numbers % 100).any())
+
+
+def _centred(name: str) -> str:
+    """With 450nm in place of a filter's 430-470nm."""
+
+    def centre(match: re.Match[str]) -> str:
+        low, high = map(int, match.groups())
+        return f"{(low + high) / 2:g}" if low >= 300 and 0 < high - low <= WIDEST_FILTER_NM else match[0]
+
+    return _PASSBAND.sub(centre, name)
 
 
 def stated_wavelength(name: str) -> float | None:

@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -14,6 +14,7 @@ from ...formats.images import IMAGE_SUFFIXES, is_tiff
 from ...formats.opening import headers_in, is_scan
 from ...formats.photographs.tags import SUFFIXES, is_photograph
 from ...formats.photographs.writing import KIND
+from ...formats.references.finding import camera_reflectance
 from ...formats.stacks.names import MASK_ENDINGS, naturally
 from ...formats.stacks.table import bands_in
 from ...formats.stacks.tags import plane_of
@@ -53,10 +54,21 @@ def collect(paths: Iterable[Path | str], masks: Path | None = None, *, unmasked:
     links = {path: link for path in sources if is_saved_work(path) and (link := _link_in(path))}
     details = {path for path, link in links.items() if "detail" in link.options}
     covered = {scan.resolve() for path in links.keys() - details for scan in places_of(links[path], path)[:1]}
-    found = [path for path in sources if path.resolve() not in covered]
+    twins = {twin for path in sources if (twin := _twin_to_drop(path, sources, covered, masks))} - set(places)
+    found = [path for path in sources if path.resolve() not in covered and path not in twins]
     if not found:
         raise MoldRestoreError("No scans or saved work were found there.")
     return _items({path: sources[path] for path in found}, details, masks)
+
+
+def _twin_to_drop(scan: Path, found: Container[Path], covered: set[Path], masks: Path | None) -> Path | None:
+    """A Specim IQ keeps one picture twice, raw and as reflectance. The one that has a mask or saved work counts."""
+    if (own := camera_reflectance(scan)) is None or own not in found:
+        return None
+    raw_is_marked, own_is_marked = (
+        path.resolve() in covered or _mask_for(path, _name(path), _name(path), masks) for path in (scan, own)
+    )
+    return own if not own_is_marked else None if raw_is_marked else scan
 
 
 def leaves_in(folder: Path) -> list[Item]:

@@ -120,7 +120,9 @@ def restore_one(item: Item, plan: Plan, progress: Progress = SILENT) -> Outcome:
         if plan.again or not _is_done(out, cube, mask, method, settings, by_hand):
             try:
                 part = progress.part(0.1, 1)
-                restore_to_file(cube, mask, out, method, settings, **by_hand, context=context, progress=part)
+                restore_to_file(
+                    cube, mask, out, method, settings, **by_hand, trust_mask=True, context=context, progress=part
+                )
             except NoDamage:
                 if not searched:
                     raise

@@ -10,7 +10,7 @@ from ...formats.writing.seal import refuse_foreign
 from ...formats.writing.tables import refuse_table, write_csv
 from ..album.index import APPROVED, FAILED, INDEX, NOT_APPROVED, Card, write_index
 from ..album.leaf import area_words
-from ..storage.link import references_in
+from ..storage.link import places_of, references_in
 from ..storage.privacy import without_folders
 from ..storage.saved import is_saved_work, read_manifest
 from .run import Outcome, Plan
@@ -66,4 +66,5 @@ def _paths(outcome: Outcome, plan: Plan) -> Iterator[Path]:
         with suppress(MoldRestoreError):
             link = read_manifest(item.path).scan
             texts += [link.absolute_path or "", *references_in(link.options).values()]
+            yield from places_of(link, item.path)
     yield from (Path(text) for text in texts if text and "\0" not in text)

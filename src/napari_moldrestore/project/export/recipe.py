@@ -106,6 +106,7 @@ def restore_to_file(
     *,
     protected: np.ndarray | None = None,
     retouches: Iterable[Retouch] = (),
+    trust_mask: bool = False,
     context: Context | None = None,
     progress: Progress = SILENT,
 ) -> Recipe:
@@ -123,7 +124,7 @@ def restore_to_file(
         As for `restore`.
     settings : mapping, optional
         The method's settings, as `restore` takes them.
-    protected, retouches : optional
+    protected, retouches, trust_mask : optional
         As for `restore`.
     context : Context, optional
         The record and the regions for the report, such as an earlier recipe's `context`.
@@ -157,6 +158,7 @@ def restore_to_file(
             method,
             protected=protected,
             retouches=retouches,
+            trust_mask=trust_mask,
             progress=progress.part(0, 0.8),
             **(settings or {}),
         )
@@ -254,6 +256,7 @@ def in_full(result: Restoration, progress: Progress = SILENT) -> Restoration:
         result.method,
         protected=result.protected,
         retouches=result.retouches,
+        trust_mask=True,
         progress=progress,
         **asdict(result.settings),
     )

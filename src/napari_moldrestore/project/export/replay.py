@@ -103,6 +103,7 @@ def replay(path: Path | str, out: Path | str, scan: Path | None = None, *, progr
         recipe.method,
         asdict(opened.settings),
         **opened.by_hand,
+        trust_mask=True,
         context=recipe.context,
         progress=progress.part(0.15, 1),
     )
@@ -114,7 +115,9 @@ def restoration_of(opened: OpenRecipe, *, progress: Progress = SILENT) -> Restor
     recipe, cube, mask = opened.recipe, opened.cube, opened.mask
     if result := _from_files(opened):
         return result
-    result = restore(cube, mask, recipe.method, progress=progress, **opened.by_hand, **asdict(opened.settings))
+    result = restore(
+        cube, mask, recipe.method, trust_mask=True, progress=progress, **opened.by_hand, **asdict(opened.settings)
+    )
     if pixels_sha256(result.after, mask) != recipe.restored_pixels_sha256:
         raise MoldRestoreError(
             f"The restored scan {opened.outputs.header} is missing or altered, and restoring again here does not give "

@@ -20,7 +20,7 @@ from ...formats.writing.guard import is_sealed_header
 from ...progress import SILENT, Progress
 from .checksums import Checksum, Checksums, checksums, file_sha256, has_files, is_sample, scan_key
 from .documents import reading
-from .privacy import unveiled, veiled
+from .privacy import is_veiled, unveiled, veiled, veiled_in_full
 
 if TYPE_CHECKING:
     from ...evaluation.simulate import Simulation
@@ -43,9 +43,9 @@ class Link:
     """Only autosaved work links to a layer. Everything else links to a copy of it."""
     name: str
     path: str | None
-    """From the folder of the file that holds this link, with forward slashes. It is `veiled` in what is to be sent."""
+    """From the folder of the file that holds this link, with forward slashes. It is `veiled`, except in autosaves."""
     absolute_path: str | None
-    """None in what is to be sent."""
+    """None in a recipe or an export, and `veiled_in_full` in saved work."""
     options: dict[str, Any]
     """How it was opened: calibration, wavelengths, detail. For the sample, how it was generated."""
     checksums: Checksums
@@ -66,6 +66,14 @@ def link_to(cube: Cube, folder: Path, found: Checksums, *, to_send: bool = False
         return Link("file", cube.name, veiled(path, folder), None, options, found, scan_key(cube))
     relative = Path(os.path.relpath(path, folder)) if path.anchor == folder.anchor else path
     return Link("file", cube.name, relative.as_posix(), path.as_posix(), options, found, scan_key(cube))
+
+
+def lasting_link_to(cube: Cube, folder: Path, found: Checksums) -> Link:
+    """One that names no folder, and still leads to the scan after its holder alone has moved."""
+    link = link_to(cube, folder, found, to_send=True)
+    if cube.source is None or link.kind != "file":
+        return link
+    return replace(link, absolute_path=veiled_in_full(full_path(cube.source.path)))
 
 
 def findable(cube: Cube, beside: Path, progress: Progress = SILENT) -> Cube:
@@ -102,7 +110,8 @@ def find_scan(
     if link.kind == "sample":
         cube, truth = _sample(link, holder, scan, progress.part(0, 0.8))
         return unchanged(cube, "The sample"), truth
-    where = scan or link.absolute_path or (f"hand as {PureWindowsPath(link.path).name}" if link.path else "hand")
+    plain = None if is_veiled(link.absolute_path or "") else link.absolute_path
+    where = scan or plain or (f"hand as {PureWindowsPath(link.path).name}" if link.path else "hand")
     failure: MoldRestoreError = ScanMissing(f"{holder.name} belongs to the scan {link.name}, which is not at {where}.")
     trusting = accept_changed or not link.checksums.data_files
     for path in [scan] if scan else places_of(link, holder):

@@ -33,7 +33,7 @@ from ..record import Record
 from ..work import Work
 from .checksums import Checksums, checksums_regardless, has_files
 from .documents import from_image, from_json, is_document, now, reading, to_image, to_json, validated
-from .link import Link, ScanMissing, find_scan, findable, link_to
+from .link import Link, ScanMissing, find_scan, findable, lasting_link_to, link_to
 from .result import has_result, read_result, write_result
 
 SUFFIX = ".moldwork"
@@ -112,7 +112,7 @@ def save_work(
     except Exception as error:  # A layer may be read from anywhere, and fail in any way.
         scan, found, vouched, fault = work.cube, Checksums(()), False, f"The scan could not be copied. {error}"
     with new_archive(path) as archive:
-        write_handwork(archive, work, link_to(scan, path.parent, found))
+        write_handwork(archive, work, lasting_link_to(scan, path.parent, found), lasting=True)
         if work.restoration and vouched:
             write_result(archive, work, found, progress.part(0.6, 1))
     if fault and not vouched:
@@ -191,7 +191,8 @@ def new_archive(path: Path) -> Iterator[zipfile.ZipFile]:
         os.fsync(file.fileno())
 
 
-def write_handwork(archive: zipfile.ZipFile, work: Work, link: Link) -> None:
+def write_handwork(archive: zipfile.ZipFile, work: Work, link: Link, *, lasting: bool = False) -> None:
+    """If the link is a `lasting` one, so is that to a later capture."""
     marks, marking = work.marking.state()
     manifest = Manifest(
         saved=now(),
@@ -204,7 +205,7 @@ def write_handwork(archive: zipfile.ZipFile, work: Work, link: Link) -> None:
         split_nm=work.split_nm,
         regions=work.regions,
         pigment_names=work.pigments.names if work.pigments else None,
-        later=_later_link(work, Path(archive.filename or "").parent, link),
+        later=_later_link(work, Path(archive.filename or "").parent, link, lasting),
         retouches=work.retouches,
         record=work.record,
         provenance=work.provenance,
@@ -219,10 +220,12 @@ def write_handwork(archive: zipfile.ZipFile, work: Work, link: Link) -> None:
         archive.writestr("shapes.png", to_image(work.shapes.astype(np.uint8)))
 
 
-def _later_link(work: Work, folder: Path, own: Link) -> _LaterLink | None:
+def _later_link(work: Work, folder: Path, own: Link, lasting: bool) -> _LaterLink | None:
     """It names folders only if the work's own link does. A capture that has no file is not kept."""
     if work.later is None or not has_files(work.later.cube):
         return None
+    if lasting:
+        return _LaterLink(lasting_link_to(work.later.cube, folder, Checksums(())), work.later.cleaned)
     to_send = own.absolute_path is None and bool(own.checksums.data_files)
     return _LaterLink(link_to(work.later.cube, folder, Checksums(()), to_send=to_send), work.later.cleaned)
 
