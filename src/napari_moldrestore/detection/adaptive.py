@@ -25,7 +25,7 @@ SMOOTHING, SPECK_SMOOTHING = 1.2, 0.45
 """Of the votes, in pixels. Smoothing would wipe out specks, so overwhelming evidence gets the second."""
 SPECK_ODDS = (2 * SURE, SURE)
 """What is overwhelming: as a rule, and where the user dabbed drifts of specks."""
-LIKE_DAMAGE, HAZY = -5.0, -6.0
+LIKE_DAMAGE, HAZY = -5.0, -5.0
 """A line with higher log odds than the first could pass for damage. A drift's haze has at least the second."""
 UNMARKED = 1.0
 """The least log odds of damage on a leaf that has no dabs of its own."""

@@ -27,7 +27,7 @@ FAINT_RIM = 2
 HALO, HALO_LINE, FAINTEST_HALO, HALO_SPREADS = 4, 0.5, 0.03, 3.5
 """A halo is this wide, and has less than this share of lines. It differs from the ground by this much log reflectance,
 plus this many of the ground's standard deviations."""
-SPECK, SPECK_BELIEF, DRIFT_REACH, DRIFT = 40, 0.4, 9.0, 1.5
+SPECK, SPECK_BELIEF, DRIFT_REACH, DRIFT = 40, 0.4, 9.0, 3.0
 """Where that many specks, of up to this area and of this belief, lie within reach, the haze between them counts too."""
 STAIN_SHARE, BAY = 0.05, 0.7
 """A stain covers this share of the picture. It fills its bays, up to this radius relative to the root of its area."""
