@@ -82,7 +82,8 @@ def test_black_mold_and_white_bloom_on_one_scan_are_told_apart_and_both_go(clean
     kinds = [np.bincount(result.kinds[part.density > 0.3]) for part in (black, both)]
     assert kinds[0].argmax() != kinds[1].argmax()
     assert min(counts.max() / counts.sum() for counts in kinds) > 0.85
-    assert "kinds of damage" in result.notes[0]
+    assert "of the paint show" in " ".join(result.notes)
+    assert "kind" not in " ".join(result.notes).lower()  # Only the survey counts them.
 
 
 def test_a_scan_with_no_infrared_is_restored(clean):

@@ -59,6 +59,14 @@ def test_it_says_when_mold_does_not_clear(painting, grown):
         assert clearing.split_nm is None and words in clearing.sentence
 
 
+@pytest.mark.parametrize(("last", "split_nm"), [(0.98, None), (1, 1100)])
+def test_damage_that_is_still_fading_in_the_last_band_has_not_cleared(last, split_nm):
+    mask = np.hypot(*(np.mgrid[:64, :64] - 32)) < 12
+    paper = np.random.default_rng(0).normal(0.7, 0.002, (64, 64, 7))
+    paper[mask] *= (0.79, 0.67, 0.76, 0.83, 0.89, 0.94, last)
+    assert survey(Cube.from_array(paper, np.arange(500, 1101, 100)), mask).clearing.split_nm == split_nm
+
+
 def test_scale_order_bad_bands_and_no_data_change_nothing(grown):
     expected = survey(grown.moldy, grown.mask)
     counts = grown.moldy.read_stored()[..., ::-1].copy()

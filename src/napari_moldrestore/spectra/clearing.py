@@ -55,9 +55,11 @@ def find_clearing(cube: Cube, pairs: Pairs) -> Clearing:
         first = np.flatnonzero(shows)[-1] + 1
         # Dense cores fade later than the median does, so go on to where the contrast has levelled off.
         first += np.argmax(contrast[first:] <= np.median(contrast[first:]) + np.maximum(LEVEL, error[first:]))
-        rounded = np.ceil(bands[first][0] / 10) * 10
-        split_nm = float(rounded if rounded <= bands[first][-1] else np.floor(bands[first][0]))
-        return Clearing(curve, split_nm, f"This damage clears above {split_nm:.0f} nm. {peak}")
+        still_fading = first == len(nm) - 1 and contrast[-1] > max(2 * LEVEL, 2.5 * error[-1])
+        if not still_fading:
+            rounded = np.ceil(bands[first][0] / 10) * 10
+            split_nm = float(rounded if rounded <= bands[first][-1] else np.floor(bands[first][0]))
+            return Clearing(curve, split_nm, f"This damage clears above {split_nm:.0f} nm. {peak}")
     left = np.median(contrast[nm >= nm[-1] - 100])
     verdict = (
         f"This damage does not clear in the near infrared: a contrast of {left:.0%} is left there. "

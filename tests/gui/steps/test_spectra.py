@@ -33,6 +33,11 @@ def click_cell(user, table, row, column):
 def test_from_the_mold_to_the_split_wavelength(user, step, session):
     assert names(step) == ["Damage", "Same paint, clean"]
     assert "clears above 780 nm" in step.verdict.text()
+    buttons = [user.button(text) for text in ("Use 780 nm", "Next: restore")]
+    assert [button.property("main") for button in buttons] == [False, True]
+    session.work.method = "unet"
+    user.wait()
+    assert [button.property("main") for button in buttons] == [True, False]
     user.click("Use 780 nm")
     assert session.work.split_nm == step.split.value() == step.chart.plot.view.split.value() == 780
 

@@ -1,4 +1,4 @@
-"""What was learned, in plain sentences. Where the damage clears is measured by `spectra`, and is not said here."""
+"""What was learned, in plain sentences. Where the damage clears is for `spectra` to say, and its kinds for `survey`."""
 
 import numpy as np
 
@@ -14,16 +14,7 @@ MISSED_RIM = 0.3
 
 def describe(damage: Damage, mask: np.ndarray) -> tuple[str, ...]:
     """The mask is the working copy's."""
-    count, by_level = damage.layer.substances, damage.shares[1:].reshape(-1, len(AMOUNTS))
-    notes = [f"{count} kinds of damage were told apart by their spectra."] if count > 1 else []
-    for kind, shares in enumerate(by_level):
-        level = 1 + kind * len(AMOUNTS) + np.searchsorted(np.cumsum(shares * AMOUNTS), shares @ AMOUNTS / 2)
-        shown = Covered(damage.layer, damage.palette.centre, levels(damage.layer)[0][:, [level]]).transmittance.min()
-        name = f"Kind {kind + 1} makes up {shares.sum() / by_level.sum():.0%} of it, and" if count > 1 else "The damage"
-        if shown < OPAQUE:
-            notes.append(f"{name} is often opaque. There, the paint was judged from other bands and the surroundings.")
-        else:
-            notes.append(f"{name} lets {shown:.0%} of the paint show, at its usual thickness and darkest wavelength.")
+    notes = _how_much_shows(damage)
     if damage.spared.any():
         spared = np.count_nonzero(damage.spared) / np.count_nonzero(mask)
         notes.append(f"{spared:.0%} of the mask holds no damage, and was left as it was measured.")
@@ -34,3 +25,21 @@ def describe(damage: Damage, mask: np.ndarray) -> tuple[str, ...]:
     if np.count_nonzero(damage.missed & outline) > MISSED_RIM * np.count_nonzero(outline):
         notes.append("Faint damage goes on beyond the mask. Grow the mask to leave no halo.")
     return tuple(notes)
+
+
+def _how_much_shows(damage: Damage) -> list[str]:
+    """The substances are neither counted nor named, since several may make one kind, and one may make two."""
+    shown = []
+    for substance, shares in enumerate(damage.shares[1:].reshape(-1, len(AMOUNTS))):
+        level = 1 + substance * len(AMOUNTS) + np.searchsorted(np.cumsum(shares * AMOUNTS), shares @ AMOUNTS / 2)
+        covered = Covered(damage.layer, damage.palette.centre, levels(damage.layer)[0][:, [level]])
+        shown.append(float(covered.transmittance.min()))
+    notes, clear = [], sorted(share for share in shown if share >= OPAQUE)
+    if len(clear) < len(shown):
+        some = "Some of the damage" if clear else "The damage"
+        notes.append(f"{some} is often opaque. There, the paint was judged from other bands and the surroundings.")
+    if clear:
+        span = " to ".join(dict.fromkeys(f"{share:.0%}" for share in (clear[0], clear[-1])))
+        rest = "The rest" if notes else "The damage"
+        notes.append(f"{rest} lets {span} of the paint show, at its usual thickness and in its darkest band.")
+    return notes

@@ -9,6 +9,7 @@ import numpy as np
 
 from ....cube import Cube
 from ....progress import Progress
+from ....restoration.registry import METHODS
 from ....spectra.clearing import Clearing, has_split
 from ....spectra.curves import Curve
 from ....spectra.survey import Survey, curves_at, region_curves, survey
@@ -42,10 +43,10 @@ class SpectraStep(Step):
         """Whether a click on the plot has put one band in place of a colour view."""
         self.chart = Chart(session)
         self.verdict, self.outdated = Text(), Text(tone="warning")
-        self.split = nm_box("The restoration trusts the bands above this wavelength. You can also drag its line.")
+        self.split = nm_box("The published methods trust the bands above this wavelength. You can also drag its line.")
         self.split.setRange(LOWEST_SPLIT, HIGHEST_SPLIT)
         self.suggestion = self.button(
-            "Use the suggestion", "Trust the bands from where this damage clears", self._use_suggestion, main=True
+            "Use the suggestion", "Trust the bands from where this damage clears", self._use_suggestion
         )
         self.tools = Segments(
             {PIN: "Click the painting to keep that spot's spectrum", DRAW: "Drag around an area to get its mean"},
@@ -64,8 +65,7 @@ class SpectraStep(Step):
         self.pin_size.setCurrentIndex(1)
         self._split_row = row("Clear above", self.split, self.suggestion)
         self._files = SpectraFiles(self, self.chart)
-        onward = self.onward(StepName.RESTORE, "restore")
-        onward.set_main(False)
+        self._onward = self.onward(StepName.RESTORE, "restore")
         self._pinning = column(self.tools, self.regions)
         self.add(
             self.chart.widget,
@@ -73,7 +73,7 @@ class SpectraStep(Step):
             self.verdict,
             self._split_row,
             self._pinning,
-            row(*self._files.buttons, onward),
+            row(*self._files.buttons, self._onward),
             self.references,
             Folded(
                 "Options",
@@ -134,18 +134,20 @@ class SpectraStep(Step):
             self.verdict.setText("Comparing the damage with the paint nearby…")
         else:
             self.verdict.setText("Mark some damage, and leave some clean paint, to compare the two.")
-        self.verdict.set_tone("muted" if clearing is None else "" if suggested or not splits else "warning")
+        matters = splits and METHODS[work.method].needs_infrared
+        self.verdict.set_tone("muted" if clearing is None else "warning" if matters and not suggested else "")
         if self._survey is not None:
             self.summarise(
                 f"clears at {suggested} nm" if suggested else "no clear range" if clearing and splits else ""
             )
         stale = work.stale if self._restored() and not self.references.ranking else None
         self.outdated.setText(stale and f"The dashed curves are out of date. {stale}")
-        self.suggestion.setText(f"Use {suggested} nm" if suggested else "Use the suggestion")
-        if suggested == work.split_nm:
-            self.suggestion.disable_because("That is the wavelength in use.")
-        else:
-            self.suggestion.disable_because(None if suggested else f"There is no suggestion. {self.verdict.text()}")
+        self.suggestion.setText(f"Use {suggested} nm")
+        self.suggestion.setVisible(suggested is not None)
+        self.suggestion.disable_because("That is the wavelength in use." if suggested == work.split_nm else None)
+        urged = matters and not ranked and suggested not in (None, work.split_nm)
+        self.suggestion.set_main(urged)
+        self._onward.set_main(not urged)
         reading = self._survey is None or self._places is None
         nothing = None if self.chart.found.curves else "Mark some damage or pin a point first."
         for button in self._files.buttons:
