@@ -70,6 +70,20 @@ def test_the_work_follows_a_moved_album_and_a_changed_scan_is_not_approved(leave
     np.testing.assert_array_equal(album.open("leaf 1").marking.scribbles, leaves.marks)
 
 
+def test_the_work_stays_with_its_scan_when_the_leaves_are_renumbered(leaves, album):
+    album.approve("leaf 1")
+    for old, new in (("leaf 3", "leaf 5"), ("leaf 2", "leaf 3"), ("leaf 1", "leaf 2")):
+        for suffix in (".hdr", ".img"):
+            (leaves.folder / f"{old}{suffix}").rename(leaves.folder / f"{new}{suffix}")
+    leaves.write("leaf 1", 77)
+    album = mr.Album(leaves.folder)
+    album.apply()
+    assert states(album) == ["To review", "Approved", "To review", "Failed", "To review", "To review"]
+    assert not album.open("leaf 1").marking.scribbles.any()
+    np.testing.assert_array_equal(album.open("leaf 2").marking.scribbles, leaves.marks)
+    assert leaves.is_found("leaf 2", album.open("leaf 3").marking.mask)
+
+
 def test_an_approval_ends_with_its_mask_and_leaves_with_nothing_to_restore_are_filed(leaves, album, tmp_path):
     for name in leaves.CENTRES:
         album.approve(name)

@@ -71,6 +71,8 @@ class Album:
         self._leaves = {item.name: Leaf(item) for item in self._items}
         self._teachers: dict[str, tuple[str, Teacher | None]] = {}
         """Each with a key of the marks that it was made from."""
+        self._scan_keys: dict[Item, str] = {}
+        """Read only once some work is found not to belong to its leaf, since that opens every scan."""
         self._listing: tuple[object, object, dict[str, Leaf]] | None = None
         self._changing, self._writing, self._learning = threading.Lock(), threading.Lock(), threading.Lock()
         self.held: tuple[str, ...] = ()
@@ -267,24 +269,52 @@ class Album:
 
     def _load(self, name: str, warn: Warn, progress: Progress) -> Work:
         """Its prediction is `outdated` if it is behind."""
-        item, file = self._item(name), self.file_of(name)
+        item, file, said = self._item(name), self.file_of(name), list[str]()
         with self._writing:  # Any write that began before the leaf was held has now ended.
-            kept = file.exists()
-        if kept:
-            work = load_handwork(file, item.path, accept_changed=True, warn=warn, progress=progress)
-            if read_manifest(file).scan.key != scan_key(work.cube):
-                warn(f"The scan of {name} has changed. Your marks are kept, but its mask must be reviewed again.")
-                work.marking.outdated = True
-        else:
-            work = first_work(item, self._opening, self._shelf.notes.answers, warn, progress)
-            if orphan := self._shelf.orphan_of(scan_key(work.cube), self._items):
-                orphan.rename(file)
+            kept, before = file.exists(), state_of(file)
+
+        def was_misplaced() -> bool:
+            self._reshelve(progress)
+            return state_of(file) != before
+
+        try:
+            if kept:
+                work = load_handwork(file, item.path, accept_changed=True, warn=said.append, progress=progress)
+            else:
+                work = self._first_work(item, said.append, progress)
+        except MoldRestoreError:
+            progress.check()
+            if kept and was_misplaced():
                 return self._load(name, warn, progress)
+            raise
+        changed = kept and read_manifest(file).scan.key != scan_key(work.cube)
+        if (changed or (not kept and scan_key(work.cube) in self._shelf.keys().values())) and was_misplaced():
+            return self._load(name, warn, progress)
+        if changed:
+            said.append(f"The scan of {name} has changed. Your marks are kept, but its mask must be reviewed again.")
+            work.marking.outdated = True
+        for warning in said:
+            warn(warning)
         work.provenance = work.provenance or Provenance()
         if not work.is_approved:
             inherit(work, self._settings_for(name))
             work.marking.outdated |= work.provenance.lessons_key != self.lessons_key(name)
         return work
+
+    def _first_work(self, item: Item, warn: Warn, progress: Progress) -> Work:
+        return first_work(item, self._opening, self._shelf.notes.answers, warn, progress)
+
+    def _reshelve(self, progress: Progress) -> None:
+        """Hand each leaf the work on its own scan, in case the leaves were renamed or renumbered."""
+        for item in [item for item in self._items if item not in self._scan_keys]:
+            with suppress(MoldRestoreError):
+                self._scan_keys[item] = scan_key(self._first_work(item, lambda warning: None, progress.part(1, 1)).cube)
+            progress.check()
+        with self._writing:
+            moved = self._shelf.rearrange(dict(self._scan_keys))
+        for item in moved:
+            self._change(item.name, standing=Standing(), thumbnail=None, fault="")
+            self.reread(item.name)
 
     def _write(self, name: str, work: Work) -> None:
         file = self.file_of(name)

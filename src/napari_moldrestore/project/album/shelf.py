@@ -1,17 +1,18 @@
 """Where the work on albums is kept: in the user's data folder, with a file of saved work for each leaf."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
+from uuid import uuid4
 
 from ...errors import MoldRestoreError
 from ...formats.paths import full_path
 from ...formats.writing.atomic import atomic
 from ..batch.collection import Item
 from ..provenance import key_of
-from ..storage.autosave import albums_folder
+from ..storage.autosave import RESULT_SUFFIX, albums_folder
 from ..storage.checksums import scan_key
 from ..storage.documents import from_json, reading, to_json
 from ..storage.link import find_scan
@@ -51,13 +52,34 @@ class Shelf:
         with atomic(self.place / NOTES) as draft:
             draft.write_bytes(to_json("album", self.notes))
 
-    def orphan_of(self, key: str, items: Sequence[Item]) -> Path | None:
-        """The work on the scan with this key, if it was kept under a name that no leaf has any more."""
-        for file in set(self.place.glob(f"[!.]*{SUFFIX}")) - set(map(self.file_of, items)):
+    def keys(self) -> dict[Path, str]:
+        """Each file of work, with the `scan_key` of the scan on which that was done."""
+        found = {}
+        for file in sorted(self.place.glob(f"[!.]*{SUFFIX}")):
             with suppress(MoldRestoreError):
-                if read_manifest(file).scan.key == key:
-                    return file
-        return None
+                found[file] = read_manifest(file).scan.key or ""
+        return found
+
+    def rearrange(self, scans: Mapping[Item, str]) -> list[Item]:
+        """Give each leaf the work on its own scan, whatever name that had. Returns those whose file has changed.
+
+        `scans` has each leaf's `scan_key`. Work that loses its place is set aside, and is found there again.
+        """
+        keys, wanted = self.keys(), {self.file_of(item): key for item, key in scans.items()}
+        astray = {key: file for file, key in keys.items() if wanted.get(file) != key}
+        moves = {file: astray.pop(key) for file, key in wanted.items() if keys.get(file) != key and key in astray}
+        touched = {*moves, *moves.values()}
+        aside = {file: _moved(file, self.place / f"{uuid4().hex}{SUFFIX}") for file in touched if file.exists()}
+        for file, source in moves.items():
+            _moved(aside[source], file)
+        return [item for item in scans if self.file_of(item) in touched]
+
+
+def _moved(file: Path, to: Path) -> Path:
+    """With any result."""
+    with suppress(FileNotFoundError):
+        file.with_suffix(RESULT_SUFFIX).replace(to.with_suffix(RESULT_SUFFIX))
+    return file.rename(to)
 
 
 def latest_album() -> Path | None:
