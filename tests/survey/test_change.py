@@ -15,6 +15,7 @@ from napari_moldrestore.errors import NoMatch
 from napari_moldrestore.project.export.dates.cleaning import measured_cleaning
 from napari_moldrestore.survey.change import overlay
 from napari_moldrestore.survey.change.states import State
+from napari_moldrestore.survey.change.wording import cautions
 
 NM = np.linspace(400, 900, 11)
 ROWS, COLUMNS = np.mgrid[:128, :160]
@@ -98,6 +99,23 @@ def test_another_object_is_refused_even_if_it_has_the_same_outlines(restored):
             compared(restored, again(scene))
 
 
+def test_another_leaf_on_the_same_mount_is_refused_as_a_later_capture_and_as_an_infrared_one(tmp_path):
+    def mounted(name, leaf):
+        scene = np.block([[paint(seed)[..., 3] for seed in pair] for pair in ((2, 3), (4, 5))])
+        scene[64:192, 80:240] = leaf
+        Image.fromarray(np.rint(255 * scene).astype("u1")).save(tmp_path / name)
+        return tmp_path / name
+
+    first, other = mounted("first.png", paint()[..., 3]), mounted("other.png", paint(1)[..., 3])
+    work = mr.Work(mr.open_cube(first))
+    work.later = mr.Later(mr.open_cube(other))
+    with pytest.raises(NoMatch, match="on one mount"):
+        mr.compare_dates(work)
+    with pytest.raises(NoMatch, match="on one mount"):
+        mr.open_cube(first, infrared=other)
+    assert mr.open_cube(first, infrared=mounted("faded.png", 0.5 - paint()[..., 3] / 3)).photograph.is_pair
+
+
 def test_a_cockled_sheet_is_followed():
     flat = paint()[..., 3].astype("f4")
     cockle = 1.5 * np.sin(COLUMNS / 30)
@@ -159,6 +177,9 @@ def test_a_second_pass_keeps_the_object_and_leads_back_to_the_original(tmp_path,
     first = mr.restore_to_file(mr.open_cube(original), first_mask, tmp_path / f"one{suffix}", "telea", context=context)
     cube = mr.open_cube(tmp_path / f"one{suffix}")
     assert mr.Work(cube).record == mr.Record(object="Plum", pixel_mm=0.35)
+    work = mr.Work(cube)
+    work.later = mr.Later(mr.open_cube(original))
+    assert "earlier capture is a virtual restoration" in cautions(mr.compare_dates(work), None)[-1]
     mr.restore_to_file(cube, discs({(60, 80): 9}), tmp_path / f"two{suffix}", "telea")
     third = mr.restore_to_file(
         mr.open_cube(tmp_path / f"two{suffix}"), discs({(90, 115): 9}), tmp_path / f"three{suffix}", "telea"

@@ -9,6 +9,7 @@ What a lens or a cockled sheet adds to that is a smooth bend, from the same patc
 
 from .bending import bent
 from .finding import align, align_nearby
+from .middle import ON_ONE_MOUNT, middles_differ
 from .transform import Alignment
 
-__all__ = ["Alignment", "align", "align_nearby", "bent"]
+__all__ = ["ON_ONE_MOUNT", "Alignment", "align", "align_nearby", "bent", "middles_differ"]

@@ -51,7 +51,10 @@ class Alignment:
 
     def places(self, window: Window) -> np.ndarray:
         """The moving picture's (rows, columns, 2) rows and columns for a window of the fixed one."""
-        rows, columns = (np.arange(part.start, part.stop, dtype=float) for part in window)
+        return self.places_at(*(np.arange(part.start, part.stop, dtype=float) for part in window))
+
+    def places_at(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+        """The same where these rows and columns cross."""
         here = np.dstack(np.meshgrid(rows, columns, indexing="ij")) + sum(bend.at(rows, columns) for bend in self.bends)
         return self.locate(here).reshape(here.shape)
 

@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from ...alignment import Alignment, align
+from ...alignment import ON_ONE_MOUNT, Alignment, align, middles_differ
 from ...cube import Cube
 from ...errors import Cancelled, MoldRestoreError, NoMatch
 from ...photograph import INFRARED_NM, NO_DATA
@@ -61,8 +61,11 @@ def with_infrared(
         alignment = _as_recorded(recorded)
     else:
         red = cube.read(bands=[photograph.colours - 1])[..., 0]
-        try:  # Square roots spread the shadows as the eye does.
-            alignment = align(np.sqrt(red, out=red), np.sqrt(light), points=points, progress=progress.part(0.2, 0.8))
+        greys = np.sqrt(red, out=red), np.sqrt(light)  # Square roots spread the shadows as the eye does.
+        try:
+            alignment = align(*greys, points=points, progress=progress.part(0.2, 0.8))
+            if points is None and middles_differ(*greys, alignment):
+                raise NoMatch(ON_ONE_MOUNT)
         except NoMatch as error:
             advice = "" if points is not None else " If it shows the same object, give a few matching points."
             raise NoMatch(f"{path.name} was not added. {error}{advice}") from None

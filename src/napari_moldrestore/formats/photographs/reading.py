@@ -33,6 +33,8 @@ def read_photograph(path: Path, treatment: Treatment = Treatment(), progress: Pr
         notes.append("The picture has a palette of few colours. It is restored as RGB.")
     if tags.orientation in range(2, 9):
         pixels = upright(pixels, tags.orientation) if treatment.upright else pixels
+        if treatment.upright and tags.orientation in range(5, 9) and "dpi" in tags.kept:
+            tags = replace(tags, kept={**tags.kept, "dpi": tags.kept["dpi"][::-1]})
         done = "was turned upright, as its orientation tag says" if treatment.upright else "was not turned upright"
         notes.append(f"The picture {done}.")
     if tags.is_lossy:

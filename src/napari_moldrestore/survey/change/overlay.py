@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 
 from ... import colour
-from ...alignment import Alignment, align, bent
+from ...alignment import ON_ONE_MOUNT, Alignment, align, bent, middles_differ
 from ...cube import Cube, refuse_plain_array
 from ...detection.spots import grow
 from ...errors import MoldRestoreError, NoMatch
@@ -150,7 +150,8 @@ def lay_over(earlier: Cube, later: Cube, damaged: np.ndarray, progress: Progress
             raise MoldRestoreError(f"{cube.name} has no visible bands, and a change is measured as one of colour.")
     if (earlier.shape[2] < 3) != (later.shape[2] < 3):
         raise MoldRestoreError(f"Of {earlier.name} and {later.name}, one is grey and one in colour. Use two alike.")
-    overlay = Overlay(earlier, later, _aligned(earlier, later, progress.part(0, 0.5)), _relative_weights(later))
+    alignment = _aligned(earlier, later, damaged, progress.part(0, 0.5))
+    overlay = Overlay(earlier, later, alignment, _relative_weights(later))
     overlay = replace(overlay, weights=overlay.weights * _lamp(overlay, damaged)[:, None])
     windows, pairs, clean = _sample(overlay, damaged, progress.part(0.5, 0.65))
     if sum(map(np.count_nonzero, clean)) < FEWEST_PIXELS:
@@ -191,15 +192,19 @@ def lay_over(earlier: Cube, later: Cube, damaged: np.ndarray, progress: Progress
     return overlay
 
 
-def _aligned(earlier: Cube, later: Cube, progress: Progress) -> Alignment:
+def _aligned(earlier: Cube, later: Cube, damaged: np.ndarray, progress: Progress) -> Alignment:
     greys = []
     for cube, start in ((earlier, 0), (later, 0.15)):
         grey = cube.project(_relative_weights(cube)[:, 1:2], progress=progress.part(start, start + 0.15))[..., 0]
         greys.append(np.sqrt(grey.clip(0, out=grey), out=grey))  # Square roots spread the shadows as the eye does.
+    refusal = f"{later.name} was not compared with {earlier.name}."
     try:
-        return bent(greys[0], greys[1], align(greys[0], greys[1], progress=progress.part(0.3, 1)), progress)
+        found = bent(greys[0], greys[1], align(greys[0], greys[1], progress=progress.part(0.3, 1)), progress)
     except NoMatch as error:
-        raise NoMatch(f"{later.name} was not compared with {earlier.name}. {error} Is it the same object?") from None
+        raise NoMatch(f"{refusal} {error} Is it the same object?") from None
+    if middles_differ(greys[0], greys[1], found, damaged):
+        raise NoMatch(f"{refusal} {ON_ONE_MOUNT} If it is the same object, crop a copy of the later capture to it.")
+    return found
 
 
 def _relative_weights(cube: Cube) -> np.ndarray:
