@@ -1,6 +1,7 @@
 """From substances to kinds, and what becomes of decisions about them when the mask changes."""
 
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -150,3 +151,17 @@ def test_an_unticked_kind_stays_bit_identical_through_saving_export_and_replay(t
 
 def test_the_folder_does_not_hide_the_public_function_of_its_name():
     assert mr.survey.__module__ == "napari_moldrestore.spectra.survey"
+
+
+def test_spots_that_the_method_passes_over_are_counted_with_a_warning(tmp_path):
+    nm, dark, pale = np.linspace(400, 900, 6), discs(A, B, C), discs(D, E)
+    scan = np.random.default_rng(0).normal(0.4, 0.002, (*SIZE, 6))
+    scan[dark] *= (0.3, 0.4, 0.5, 0.7, 0.9, 1)
+    scan[pale] += (0.2, 0.18, 0.15, 0.1, 0.07, 0.05)
+    work = mr.Work(mr.Cube.from_array(scan, nm))
+    work.marking.load_mask(dark | pale)
+    work.restoration = replace(mr.restore(work.cube, dark, protected=pale), mask=dark | pale, protected=None)
+    found = mr.export_survey(work, tmp_path / "survey")
+    assert [kind.pixels for kind in found.kinds] == pytest.approx([dark.sum(), pale.sum()], rel=0.1)
+    assert [kind.overlooked for kind in found.kinds] == [False, True]
+    assert "takes most of “white bloom” for paint" in (tmp_path / "survey/report.html").read_text("utf-8")

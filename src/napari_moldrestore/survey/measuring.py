@@ -34,6 +34,13 @@ class Kind:
     """Their mean CIEDE2000."""
     by_hand: tuple[str, ...] = ()
     """What was decided about it, in a few words each."""
+    overlooked: bool = False
+    """Whether the default method leaves most of it in place."""
+
+    @property
+    def caution(self) -> str:
+        advice = "To remove it, make a second pass with a mask on it alone."
+        return f"See-through takes most of “{self.name}” for paint. {advice}" * (self.overlooked and self.removed)
 
     def __post_init__(self) -> None:
         if not re.fullmatch("#[0-9a-f]{6}", self.colour):
@@ -104,7 +111,8 @@ def measure(fit: Fit, kinds: Kinds, progress: Progress = SILENT) -> DamageSurvey
         name, colour, pixels = kinds.name(number), kinds.colours[number], int(among.sum())
         mean = float(severity[among].mean()) if pixels else 0.0
         removed, by_hand = kinds.decision(number).removed, _by_hand(kinds, number, labels)
-        listed.append(Kind(number, name, colour, removed, pixels, count - 1, mean, by_hand))
+        overlooked = bool(2 * np.count_nonzero(fit.left[among]) > pixels)
+        listed.append(Kind(number, name, colour, removed, pixels, count - 1, mean, by_hand, overlooked))
         owners += [listed[-1]] * (count - 1)
         places[number] = len(listed)
         sample = scattered(where if pixels else labels == number, CURVE_PIXELS)

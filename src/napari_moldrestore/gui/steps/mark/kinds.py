@@ -2,12 +2,13 @@
 
 from collections.abc import Callable
 from functools import partial
+from html import escape
 from typing import Any
 
 import numpy as np
 from qtpy.QtCore import QPointF, QSignalBlocker, QSize, Qt
-from qtpy.QtGui import QColor, QPainter, QPen, QPixmap, QPolygonF
-from qtpy.QtWidgets import QHeaderView, QMenu, QTableWidget, QTableWidgetItem
+from qtpy.QtGui import QColor, QIcon, QPainter, QPen, QPixmap, QPolygonF
+from qtpy.QtWidgets import QHeaderView, QMenu, QStyle, QTableWidget, QTableWidgetItem
 
 from ....detection.kinds import Kinds
 from ....project.work import Work
@@ -20,6 +21,7 @@ from ...widgets.controls import swatch, tip
 NAME, SPECTRUM, AREA, MENU = range(4)
 ROW_HEIGHT, MOST_ROWS = 24, 4
 THUMBNAIL = QSize(54, 20)
+WARNING = QStyle.StandardPixmap.SP_MessageBoxWarning
 NEW = 0
 """In place of a kind's number: a kind that the next spot will found."""
 TIPS = (
@@ -85,6 +87,8 @@ class KindList(QTableWidget):
                 name.setCheckState(Qt.CheckState.Checked if ticked else Qt.CheckState.Unchecked)
                 spectrum.setData(Qt.ItemDataRole.DecorationRole, _thumbnail(*curves))
                 area.setText(area_text(kind.pixels, pixel_mm) if current else "…")
+                area.setIcon(self.style().standardIcon(WARNING) if kind.caution else QIcon())
+                area.setToolTip(f"<qt>{escape(kind.caution or TIPS[AREA])}</qt>")
                 area.setTextAlignment(Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter)
                 menu.setText("▾")
         self.setFixedHeight(min(len(lines), MOST_ROWS) * self.rowHeight(0) + 4)
