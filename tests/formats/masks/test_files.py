@@ -329,3 +329,11 @@ def test_an_array_that_is_inside_out_is_restored_only_if_it_is_vouched_for(tmp_p
         restore(scan, ~SPOTS, "telea")
     restore_to_file(scan, ~SPOTS, tmp_path / "out.hdr", "telea", trust_mask=True)
     assert replay(tmp_path / "out.recipe.json", tmp_path / "again.hdr")
+
+
+@pytest.mark.parametrize(("mold", "no_data", "dtype"), [(1, 255, "u1"), (1, -9999, "i2"), (255, 255, "u1")])
+def test_a_gis_mask_s_no_data_is_no_mold(tmp_path, envi, mold, no_data, dtype):
+    values = np.select([SPOTS, (ROWS < 9) & (mold != no_data)], [mold, no_data]).astype(dtype)
+    tifffile.imwrite(tmp_path / "m.tif", values, extratags=[(42113, "s", 0, str(no_data), True)])
+    for path in (tmp_path / "m.tif", envi(values[..., None], wavelength=None, data_ignore_value=no_data)):
+        np.testing.assert_array_equal(read_mask(path, SPOTS.shape), SPOTS)

@@ -10,7 +10,9 @@ from ...cube import Cube
 from ...errors import MoldRestoreError
 from ..envi.pairs import DATA_SUFFIXES, header_of, is_header
 from ..envi.reading import map_envi
+from ..envi.scale import no_data_value
 from ..images import decoding, read_labels, write_image
+from ..stacks.tags import gdal_meaning
 from ..writing.seal import is_sealed
 from .drawings import STROKE, above_ground, chroma_of, is_flat, strokes_in, white_of
 from .placement import better_turn, seems_inside_out
@@ -274,6 +276,13 @@ def _values(picture: _Picture) -> str:
     return ", ".join(map(picture.name, np.unique(picture.numbers)[:MOST_LABELS]))
 
 
+def _no_data_of_tiff(path: Path) -> float | None:
+    import tifffile
+
+    with tifffile.TiffFile(path) as file:
+        return gdal_meaning(file.pages.first, 1)[0]["no_data"]
+
+
 def _read(path: Path, scan: Cube | tuple[int, int], what: str) -> _Picture:
     size = tuple(scan.size if isinstance(scan, Cube) else scan)
 
@@ -287,14 +296,18 @@ def _read(path: Path, scan: Cube | tuple[int, int], what: str) -> _Picture:
 
     with decoding(path):
         if is_header(path) or (path.suffix.lower() in DATA_SUFFIXES and header_of(path)):
-            values, indices, lossy = map_envi(path)[0], None, False
+            (values, source, _), indices, lossy = map_envi(path), None, False
+            no_data = no_data_value(source.header, values.dtype)
             if values.shape[2] > 1:
                 raise MoldRestoreError(f"{path} has {values.shape[2]} bands, so it is a scan and not the {what}.")
             check_size(values.shape[:2])
         else:
             values, indices = read_labels(path, check_size)
             with path.open("rb") as file:
-                lossy = file.read(2) == b"\xff\xd8"
+                start = file.read(2)
+            lossy, no_data = start == b"\xff\xd8", _no_data_of_tiff(path) if start in (b"II", b"MM") else None
+    if no_data and values.shape[2] == 1 and ((values != no_data) & (values != 0)).any():  # Or it is the mask itself.
+        values = np.where(values == no_data, 0, values)
     values = values.astype(np.uint8) if values.dtype == bool else np.nan_to_num(values)
     if values.dtype.kind == "f" and values.shape[2] > 1 and np.allclose(values.sum(axis=2), 1, atol=0.01):
         raise MoldRestoreError(f"{path} holds probabilities of labels. From ilastik, export the simple segmentation.")
