@@ -9,6 +9,7 @@ import pytest
 import napari_moldrestore as mr
 from napari_moldrestore.detection.marking import Marking
 from napari_moldrestore.survey.carrying import carried_over
+from napari_moldrestore.survey.fit import _passed_over
 from napari_moldrestore.survey.grouping import group
 from napari_moldrestore.survey.naming import look_of
 from napari_moldrestore.survey.splitting import split
@@ -165,3 +166,10 @@ def test_spots_that_the_method_passes_over_are_counted_with_a_warning(tmp_path):
     assert [kind.pixels for kind in found.kinds] == pytest.approx([dark.sum(), pale.sum()], rel=0.1)
     assert [kind.overlooked for kind in found.kinds] == [False, True]
     assert "takes most of “white bloom” for paint" in (tmp_path / "survey/report.html").read_text("utf-8")
+
+
+def test_ink_within_a_stain_is_no_spot_that_was_passed_over():
+    stain, ink = discs((45, 45), radius=30), discs((45, 45), radius=12)
+    rest = _passed_over(discs((45, 45), radius=35) | discs(C, radius=9), stain & ~ink)
+    assert rest[C]
+    assert not rest[~discs(C, radius=9)].any()

@@ -9,7 +9,7 @@ import numpy as np
 
 from .. import colour
 from ..cube import Cube
-from ..detection.spots import grow
+from ..detection.spots import grow, label_spots
 from ..errors import NoDamage
 from ..progress import SILENT, Progress
 from ..restoration.registry import DEFAULT_METHOD
@@ -25,6 +25,8 @@ RIM, EMPTY_RING, WIDEST_SLACK = 2, 0.1, 20
 """A mask is generous if rings along its edge, deeper than this rim, have less than this share of plain damage."""
 WIDE_RIM, FEWEST_OVERLOOKED, OVERLOOKED_SHARE = 3, 30, 0.04
 """What is found further than this from known damage counts if it adds so many pixels, and this share to the area."""
+MOST_SURROUNDED = 0.4
+"""Of such a spot's outline, no more than this share may run along known damage."""
 
 
 class _View(NamedTuple):
@@ -126,9 +128,14 @@ def _view(scan: Cube, result: Restoration, progress: Progress) -> _View:
 
 
 def _passed_over(mask: np.ndarray, plain: np.ndarray) -> np.ndarray:
-    """The parts of the mask that hold no plain damage, and are no mere rim of some."""
-    rest = mask & ~grow(plain, WIDE_RIM)
-    return rest & grow(grow(rest, -WIDE_RIM), WIDE_RIM)
+    """The spots of the mask that hold no plain damage. Neither a rim of some is one, nor ink that it surrounds."""
+    known = grow(plain, WIDE_RIM)
+    rest = mask & ~known
+    rest &= grow(grow(rest, -WIDE_RIM), WIDE_RIM)
+    spots, areas = label_spots(rest)
+    outline = rest & ~grow(rest, -1)
+    whole, touching = (np.bincount(spots[where], minlength=len(areas)) for where in (outline, outline & grow(known, 2)))
+    return rest & (touching <= MOST_SURROUNDED * whole)[spots]
 
 
 def _closer(mask: np.ndarray, plain: np.ndarray) -> np.ndarray | None:

@@ -39,7 +39,7 @@ class Kind:
 
     @property
     def caution(self) -> str:
-        advice = "To remove it, make a second pass with a mask on it alone."
+        advice = "If it is damage, a second pass with a mask on it alone may remove it."
         return f"See-through takes most of “{self.name}” for paint. {advice}" * (self.overlooked and self.removed)
 
     def __post_init__(self) -> None:
