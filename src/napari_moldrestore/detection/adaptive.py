@@ -29,6 +29,8 @@ LIKE_DAMAGE, HAZY = -5.0, -5.0
 """A line with higher log odds than the first could pass for damage. A drift's haze has at least the second."""
 UNMARKED = 1.0
 """The least log odds of damage on a leaf that has no dabs of its own."""
+STRAY = 0.0
+"""The forest does not learn from dabbed pixels with lower log odds, unless they are most of them."""
 INKED, INK_LIKE_DAMAGE = 0.03, -3.0
 """Ink is this much darker, in log reflectance, than what is around it. With these log odds it is like the damage."""
 LINES_AROUND, CONFUSABLE = 16, (0.6, 0.8)
@@ -57,8 +59,11 @@ class AdaptiveForest:
     ) -> None:
         self._features, self.step, self._scribbles = features, features.step, features.shrunk(scribbles)
         self._evidence, examples = weigh_evidence(features, self._scribbles, lessons, progress)
+        # A dab may cover much clean paint, as it must in a drift of specks.
+        dab_odds = self._evidence.log_odds(examples.dabbed)
+        dabbed = examples.dabbed[dab_odds >= min(STRAY, np.median(dab_odds))]
         groups = [
-            (examples.dabbed, True, 1.0),
+            (dabbed, True, 1.0),
             (examples.found, True, 1.0),
             (examples.made_up, True, 0.5),
             (examples.stroked, False, 2.0),
@@ -69,7 +74,7 @@ class AdaptiveForest:
         moldy = np.concatenate([np.full(len(group), label) for group, label, _ in groups])
         weights = np.concatenate([np.full(len(group), share) / len(group) for group, _, share in groups])
         odds = self._evidence.log_odds(logs)
-        self._hopeless = min(-2 * SURE, np.percentile(odds[: len(examples.dabbed)], 2) - SURE)
+        self._hopeless = min(-2 * SURE, np.percentile(odds[: len(dabbed)], 2) - SURE)
         """Most pixels have lower odds than this, and than nearly every dab. The forest is spared those."""
         if not examples.lesson.films:  # Another leaf's dabs cannot overrule this leaf's own evidence.
             self._hopeless = UNMARKED

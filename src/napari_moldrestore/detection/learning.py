@@ -18,7 +18,7 @@ from .film import Film, Pairs, learn_films
 from .labels import CLEAN, MOLD
 from .lesson import Lesson
 from .marks import Marks
-from .shapes import blurred, dark_shapes, mostly, outlined, specks, stains
+from .shapes import OUTLINED, blurred, dark_shapes, mostly, outlined, specks, stains
 
 PAINTS = (12, 24, 24)
 """Components of the clean model in each round. With many from the start, some would take mold for a paint."""
@@ -33,6 +33,10 @@ PLAIN, SMOOTH = 0.35, 0.45
 NEAREST, OVERSHARE, CLAIM = 0.32, 1.3, 4.0
 """A paint is stained ground if it lies mostly in this share of the scan that is nearest the dabs, and takes this many
 times its share of them. It takes a dab if it explains it no worse than the damage does, less this log density."""
+CRISP = ((OUTLINED, 0.6), (0.3, 0.08))
+"""Crisp spots have this share of a crisp outline, and logs that differ by less than this. The second kind is opaque."""
+BARE_LINES = 0.4
+"""A dab's neighbour on a line, far from any dab, is at least this likely to be clean, however like the dabs it is."""
 MOTTLED = (0.24, 2.8)
 """An even stain has less mottle than this, or less than this many times that of the rest of the scan."""
 TOGETHER, PLAIN_STAIN = 0.93, 0.3
@@ -78,8 +82,8 @@ class _Learner:
         self.marked = self.is_dab[self.lattice.rows, self.lattice.columns]
         self.away = self.dabs.distances(self.lattice)
         self.around_dabs = self.away < np.quantile(self.away, NEAREST)
-        self.shapes = np.zeros_like(self.marked)
-        """Large painted shapes on which some dabs lie, and which would otherwise pass for stains."""
+        self.shapes = self.drawn = np.zeros_like(self.marked)
+        """Large painted shapes on which some dabs lie, and the lines that lie far from all."""
 
     def learn(self, progress: Progress) -> tuple[Evidence, Examples]:
         features = self.features
@@ -101,9 +105,12 @@ class _Learner:
         features, lattice, marked, on_line = self.features, self.lattice, self.marked, self.features.on_line
         evidence, like_dabs = self._from_marks_alone()
         beside_dabs = lattice.grow(marked, 2)
-        crisp = outlined(*lattice.images(like_dabs, beside_dabs, on_line))[1] if self.dabs else self.teachers[0].crisp
-        drawn = on_line & (self.away > AWAY) & (not crisp)
         stain = stains(*lattice.images(like_dabs & ~self.shapes, beside_dabs)).ravel()
+        outline = outlined(*lattice.images(like_dabs, beside_dabs, on_line))[1]
+        crisp = self._is_crisp(outline) if self.dabs else self.teachers[0].crisp
+        # The edges of crisp spots, and a stain's front, are no lines of the object's.
+        has_edges = crisp or (stain.any() and outline > OUTLINED)
+        self.drawn = drawn = on_line & (self.away > AWAY) & (not has_edges)
         own: list[Film] = []
         core, found = np.zeros_like(marked), marked
         for paints in progress.over(PAINTS, "Learning the damage"):
@@ -129,7 +136,7 @@ class _Learner:
             stain = stains(*lattice.images(found & ~self.shapes, beside_dabs)).ravel()
             if stain.any() and _is_mottled(mottle[stain & found], mottle[~found]):
                 stain = np.zeros_like(stain)  # Colonies that have run together.
-            painted = outlined(*lattice.images(found, beside_dabs, on_line))[0].ravel() & (not crisp)
+            painted = outlined(*lattice.images(found, beside_dabs, on_line))[0].ravel() & (not has_edges)
             painted = mostly(*lattice.images(painted, relative < SMOOTH)).ravel()
             found, like_dabs = found & ~painted | stain, like_dabs & ~painted | stain
             core &= ~painted
@@ -137,10 +144,17 @@ class _Learner:
         made_up = self.rng.permutation(made_up)[:500]
         only_stains = bool(marked.any() and lattice.grow(stain, AWAY)[marked].mean() > 0.75)
         in_drifts = not only_stains and self._in_drifts(evidence)
-        lesson = Lesson(features.nm, own, usual, crisp, in_drifts, *self.own, unmarked[1])
+        lesson = Lesson(
+            features.nm, own, usual, crisp or (has_edges and only_stains), in_drifts, *self.own, unmarked[1]
+        )
         return evidence, Examples(
             self.dabbed, self.stroked, *unmarked, made_up, raw_odds, painted & ~stain, stain, only_stains, lesson
         )
+
+    def _is_crisp(self, outline: float) -> bool:
+        """Whether the dabbed spots have crisp edges of their own. Dabs on a busy drawing only seem to."""
+        spread = np.subtract(*np.percentile(self.features.level_of(self.dabs.logs), (80, 20)))
+        return any(outline > share and spread < widest for share, widest in CRISP)
 
     def _spots_were_meant(self, stain: np.ndarray) -> bool:
         """Whether the stain is faint, and some dabs lie far from it. It is then a paint that the other spots lie on."""
@@ -205,6 +219,7 @@ class _Learner:
         odds = evidence.log_odds(around.reshape(-1, around.shape[2])).reshape(reach.shape)
         # The first guess is trusted less: it knows only the paints that were stroked.
         plausible = 1 / (1 + np.exp(odds.clip(-SURE, 2 * SURE if earlier else SURE / 2) + 1))
+        plausible = np.maximum(plausible, BARE_LINES * self.lattice.at(self.drawn, down, across))
         plausible = plausible * (known & ~self.is_dab[down, across]) * (1 if earlier else reach)
         plausible *= np.where(self.lattice.at(stain, down, across), STAINED, 1)
         return around, plausible.astype(float) + 1e-30
@@ -240,12 +255,12 @@ class _Learner:
         vouched = shares_of(model, features.terms_of(self.stroked)).sum(1) / max(len(self.stroked), 1)
         lead = log_density(model, dabs) - log_density(moldy, dabs)
         taken, claimed = (shares_of(model, dabs) @ (lead > -margin) / len(lead) for margin in (1.3, CLAIM))
-        model[(taken > 0.08) & (taken > 2 * shares.mean(1)) & (taken > 10 * vouched), 0] -= 30
-        # So is one that holds more than its share of the dabs, and occurs only around them: ground under an even stain.
         members = shares[:, : len(chosen)]
         around, drawn = (
             members @ values[chosen] / (members.sum(1) + 1) for values in (self.around_dabs, features.on_line)
         )
+        model[(taken > 0.08) & (taken > 2 * shares.mean(1)) & (taken > 10 * vouched), 0] -= 30
+        # So is one that holds more than its share of the dabs, and occurs only around them: ground under an even stain.
         model[(around > 0.5) & (claimed > OVERSHARE * shares.mean(1)) & (drawn < 0.6), 0] -= 30
         return Evidence(features, model, moldy), np.concatenate(made_up)
 

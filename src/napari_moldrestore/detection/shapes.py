@@ -125,8 +125,8 @@ def dark_shapes(level: np.ndarray, marked: np.ndarray | None = None) -> np.ndarr
     return large
 
 
-def outlined(found: np.ndarray, marked: np.ndarray, on_line: np.ndarray) -> tuple[np.ndarray, bool]:
-    """The wide, unmarked spots that end at a crisp edge nearly all around, as paint does; and whether the marked do."""
+def outlined(found: np.ndarray, marked: np.ndarray, on_line: np.ndarray) -> tuple[np.ndarray, float]:
+    """The wide, unmarked spots that end at a crisp edge nearly all around, as paint does; and the marked ones' share."""
     holes, areas = label_spots(~found)
     found = found | (areas <= SPECK)[holes] & ~grow(~grow(found, 2), 2)  # A shape may have a pattern of dots.
     numbers, areas = label_spots(grow(grow(found, -2), 2))
@@ -134,7 +134,7 @@ def outlined(found: np.ndarray, marked: np.ndarray, on_line: np.ndarray) -> tupl
     crisp, whole = (np.bincount(numbers[edge], values[edge], len(areas)) for values in (grow(on_line, 1), edge))
     painted, dabbed = (crisp > OUTLINED * whole) & (areas > SMALLEST_SHAPE), np.setdiff1d(numbers[marked], 0)
     painted[[0, *dabbed]] = False
-    return painted[numbers], bool(crisp[dabbed].sum() > OUTLINED * whole[dabbed].sum())
+    return painted[numbers], float(crisp[dabbed].sum() / max(whole[dabbed].sum(), 1))
 
 
 def mostly(shapes: np.ndarray, holds: np.ndarray) -> np.ndarray:

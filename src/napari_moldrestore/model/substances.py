@@ -38,6 +38,8 @@ LEAST_GAINS = (0.12, 0.28)
 """In mean log likelihood, for the first substance and for each further one."""
 GAIN_A_BAND = 0.04
 """Few bands tell less, so no more than this is asked of each."""
+NEUTRAL, SHADING_SPAN_NM, SHADING_GAIN = 0.6, 350, 1.0
+"""A further substance that keeps this share of its absorption over this span of wavelengths must gain this much."""
 KEPT_GAIN = 0.05
 """The least that a substance must still add once all are there, on a sample that was drawn for another."""
 CLAIMED = 2.0
@@ -47,6 +49,8 @@ MOST_OF_THE_MASK = 0.4
 LEAST_GRAIN, MOST_COHERENCE = 0.09, 0.72
 """Any other must vary by this share of its amount from pixel to pixel, even along its smoothest direction, and the
 gradients around its pixels must not all point one way."""
+USUAL_CELLS, GRAINS_ASKED = 12, (0.05, 0.12)
+"""That grain is asked of a substance in this many squares. In more, less will do, within these bounds."""
 CELL, FEWEST_CELLS, PLAIN_GAIN = 24, 5, 2.0
 """It must also show in this many squares of this size, or else gain this much."""
 WINDOW = np.arange(-2, 3)
@@ -86,6 +90,8 @@ def find_substances(
         trial, after = _best_start(layer, drawn, before, usual - before.evidence, rng)
         if _gain(before, after) >= least / 2:
             trial, after = fitted(trial, after, drawn, ROUNDS)
+        if layer.substances and _is_shading(trial, scan.bands.nm) and _gain(before, after) < SHADING_GAIN:
+            break
         if _gain(before, after) < least:
             rejected.append((_gain(before, after), trial))
             break
@@ -113,6 +119,12 @@ def find_substances(
 
 def _gain(before: Explanation, after: Explanation) -> float:
     return float(np.mean(after.evidence - before.evidence))
+
+
+def _is_shading(layer: Layer, nm: np.ndarray) -> bool:
+    """Whether the newest substance dims all bands alike, as a darker passage of the same paint does."""
+    absorption = np.quantile(layer.absorption[-1], (0.1, 0.9))
+    return bool(np.ptp(nm) > SHADING_SPAN_NM and absorption[0] > NEUTRAL * absorption[1] > layer.scattering[-1].max())
 
 
 def _pruned(layer: Layer, sample: Sample) -> Layer:
@@ -225,4 +237,5 @@ def _look(layer: Layer, sample: Sample, before: Explanation, found: Explanation)
     by_cell = np.bincount(cells.ravel(), weights)
     spread = by_cell.sum() ** 2 / (by_cell @ by_cell)
     widespread = spread >= FEWEST_CELLS or gain.mean() >= PLAIN_GAIN
-    return _Look(bool(grain >= LEAST_GRAIN and coherence <= MOST_COHERENCE), bool(widespread))
+    least_grain = np.clip(LEAST_GRAIN * np.sqrt(USUAL_CELLS / spread), *GRAINS_ASKED)
+    return _Look(bool(grain >= least_grain and coherence <= MOST_COHERENCE), bool(widespread))

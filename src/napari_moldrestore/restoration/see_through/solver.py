@@ -27,6 +27,8 @@ UNKNOWN = 3.0
 """A patch that misfits by this many times the expected chi-square is as likely as not an unknown paint."""
 UNKNOWN_SPREAD, UNKNOWN_GRAIN = 0.01, 0.02
 """The share of a strange paint's covariance by which it may differ from that guess, and its amounts from theirs."""
+CAUTION = 0.9
+"""The share of its surroundings' correction that an unknown paint is given."""
 HUE_STEP, HUE_SAY = 0.25, 0.97
 """How far a hue differs from its neighbours', and how much of theirs it keeps."""
 LONELY = 0.7
@@ -82,7 +84,7 @@ class Solution:
         carried = self.image(np.vstack([self.state, self.paint - self.seen]))
         carried = stacked(filled(carried, self.image(known[None] ** 2))[where])
         self.state = self._anchor = carried[: len(state)]
-        self._guess = self.seen + carried[len(state) :]
+        self._guess = self.seen + CAUTION * carried[len(state) :]
         self.paint = self.paint + self.unknown * (self._guess - self.paint)
         freedom = palette.covariances[..., -1:] * (UNKNOWN_SPREAD * self.unknown**2)
         spread *= 1 - self.unknown
@@ -94,6 +96,8 @@ class Solution:
         distrust = np.maximum(self.chi_square * (1 - self.unknown), 1)
         for _ in range(PASSES):
             self._hear_neighbours(spread + freedom, linked + freedom, gain, distrust)
+        # Undoing a veil of uncertain depth would make a vivid colour of a dull one.
+        self.paint += self.unknown**2 * (self._guess - self.paint)
         self.variance = self._paint_variance()
         """The paint's variance if its neighbours were known."""
         if (ceiling := damage.ceiling[self.rows, self.columns]).any():
