@@ -31,7 +31,7 @@ UNMARKED = 1.0
 """The least log odds of damage on a leaf that has no dabs of its own."""
 STRAY = 0.0
 """The forest does not learn from dabbed pixels with lower log odds, unless they are most of them."""
-INKED, INK_LIKE_DAMAGE = 0.03, -3.0
+INKED, INK_LIKE_DAMAGE = 0.03, -3.4
 """Ink is this much darker, in log reflectance, than what is around it. With these log odds it is like the damage."""
 LINES_AROUND, CONFUSABLE = 16, (0.6, 0.8)
 """As the share of such ink within this many pixels rises through this range, a spot on one is no longer believed."""

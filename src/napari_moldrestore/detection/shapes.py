@@ -20,7 +20,7 @@ OFF_LINES, AMONG_LINES, COMPANY = 0.2, 0.4, 14
 WIDER_THAN_WRITING = 13
 CORE = 0.7
 """A spot is as certain as its core, where this belief counts as even odds."""
-RIM, ACROSS_LINES, PLAIN_LINE = 4, 4, 0.7
+RIM, ACROSS_LINES, PLAIN_LINE = 5, 2, 0.7
 """A core vouches for this many pixels up to a plain line, and then for as many more over anything."""
 FAINT_RIM = 2
 """A soft spot may fade out over this many pixels more."""
@@ -126,7 +126,7 @@ def dark_shapes(level: np.ndarray, marked: np.ndarray | None = None) -> np.ndarr
 
 
 def outlined(found: np.ndarray, marked: np.ndarray, on_line: np.ndarray) -> tuple[np.ndarray, float]:
-    """The wide, unmarked spots that end at a crisp edge nearly all around, as paint does; and the marked ones' share."""
+    """The wide, unmarked spots that have a crisp edge nearly all around, as paint does; and the marked ones' share."""
     holes, areas = label_spots(~found)
     found = found | (areas <= SPECK)[holes] & ~grow(~grow(found, 2), 2)  # A shape may have a pattern of dots.
     numbers, areas = label_spots(grow(grow(found, -2), 2))

@@ -63,6 +63,6 @@ class Restoration:
     draft: bool = False
     """True after `follow_mask`. A draft rests on an earlier mask's fit, so no recipe reproduces it."""
     kinds: np.ndarray | None = None
-    """(rows, columns) uint8: each pixel's main kind of damage, numbered from 1 as in the notes, or 0 for none."""
+    """(rows, columns) uint8: each pixel's main kind of damage, numbered from 1, or 0 for none."""
     amounts: np.ndarray | None = None
     """(rows, columns) float32: the optical depth of the damage, in the band where that is greatest."""
