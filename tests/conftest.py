@@ -101,13 +101,13 @@ def leaves(tmp_path):
 @pytest.fixture
 def moldrestore(monkeypatch, capsys):
     """Run the command in this process, and by default require that it succeeds."""
-    from napari_moldrestore.cli import main
+    from napari_moldrestore.cli import run as run_command
 
     def run(*arguments, ok=True):
         monkeypatch.setattr(sys, "argv", ["moldrestore", *map(str, arguments)])
         capsys.readouterr()
         with pytest.raises(SystemExit) as ended:
-            main()
+            run_command()
         code, (printed, complaint) = ended.value.code, capsys.readouterr()
         if isinstance(code, str):
             code, complaint = 1, f"{complaint}{code}\n"

@@ -1,5 +1,6 @@
 """The `moldrestore` command."""
 
+import gc
 import io
 import sys
 from importlib import import_module
@@ -29,9 +30,21 @@ COMMANDS = {
     "batch": "batch:batch",
 }
 """Each name's module in commands/ and its function. `--help` imports them all, so they import their work late."""
+RARE_COLLECTION = 100_000
+"""New objects between two collections of garbage, in a command that opens no window."""
 
 
 def main() -> None:
+    """The program. Collecting garbage among the libraries, as they load and at the end, would add a fifth to it."""
+    if sys.argv[1:2] != ["open"] and set(sys.argv[1:2]) & COMMANDS.keys():
+        gc.set_threshold(RARE_COLLECTION)
+    try:
+        run()
+    finally:
+        gc.freeze()
+
+
+def run() -> None:
     """Run a command. A failure prints one message and exits with 1."""
     arguments = sys.argv[1:]
     if isinstance(sys.stdout, io.TextIOWrapper):

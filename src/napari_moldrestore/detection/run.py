@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,7 +15,7 @@ from .features import Features
 from .learning import weigh_evidence
 from .lesson import Lesson
 from .marking import Marking, MaskSettings, why_too_few
-from .registry import Classifier, detector_named
+from .registry import DEFAULT_DETECTOR, Classifier, detector_named
 
 TILE = (256, 512)
 
@@ -121,7 +122,9 @@ class Detector:
     ) -> np.ndarray:
         """uint8 belief in damage, for `Marking.set_prediction`. With lessons, there need be no scribbles."""
         prediction = np.empty(self.cube.size, np.uint8)
-        for window, part in _answers(*self._learned(scribbles, method, lessons, progress), progress):
+        classifier = self._learned(scribbles, method, lessons, progress)
+        # Nobody waits for the first tile, and larger ones waste less on their margins.
+        for window, part in _answers(classifier, self._tiles(classifier.step * min(classifier.step, 2)), progress):
             prediction[window] = part
         return prediction
 
@@ -136,8 +139,8 @@ class Detector:
         progress: Progress = SILENT,
     ) -> Iterator[tuple[np.ndarray, bool]]:
         """The earlier prediction, renewed from the middle of the visible area outwards, and whether it is complete."""
-        classifier, windows = self._learned(scribbles, method, lessons, progress)
-        windows.sort(key=lambda window: _remoteness(window, visible))
+        classifier = self._learned(scribbles, method, lessons, progress)
+        windows = sorted(self._tiles(classifier.step), key=lambda window: _remoteness(window, visible))
         in_sight = sum(not _remoteness(window, visible)[0] for window in windows)
         prediction = earlier.copy()
         for done, (window, part) in enumerate(_answers(classifier, windows, progress), 1):
@@ -145,15 +148,21 @@ class Detector:
             if done in (in_sight, len(windows)) or (done < in_sight and (done - 1) % (2 * THREADS) == 0):
                 yield prediction.copy(), done == len(windows)
 
-    def _learned(
-        self, scribbles: np.ndarray, method: str, lessons: Sequence[Lesson], progress: Progress
-    ) -> tuple[Classifier, list[Window]]:
+    def _tiles(self, scale: int) -> list[Window]:
+        return tiles(self.cube.size, TILE[0] * scale, TILE[1] * scale)
+
+    def _learned(self, scribbles: np.ndarray, method: str, lessons: Sequence[Lesson], progress: Progress) -> Classifier:
         if not lessons and (reason := why_too_few(scribbles)):
             raise MoldRestoreError(reason)
-        learn = detector_named(method).module.learn
+        chosen = detector_named(method)
+        with ThreadPoolExecutor(1) as pool:  # scikit-learn takes as long to import as a large scan takes to read.
+            loading = pool.submit(lambda: chosen.module)
+            if method == DEFAULT_DETECTOR:
+                self.features(progress.part(0, 0.35))
+            learn = loading.result().learn
         with serial_blas():
-            classifier: Classifier = learn(self.cube, self.features, scribbles, lessons, progress.part(0, 0.5))
-        return classifier, tiles(self.cube.size, *(side * classifier.step for side in TILE))
+            classifier: Classifier = learn(self.cube, self.features, scribbles, lessons, progress.part(0.35, 0.5))
+        return classifier
 
 
 def _answers(classifier: Classifier, windows: list[Window], progress: Progress) -> Iterator[tuple[Window, np.ndarray]]:
