@@ -109,7 +109,7 @@ class _Learner:
         outline = outlined(*lattice.images(like_dabs, beside_dabs, on_line))[1]
         crisp = self._is_crisp(outline) if self.dabs else self.teachers[0].crisp
         # The edges of crisp spots, and a stain's front, are no lines of the object's.
-        has_edges = crisp or (stain.any() and outline > OUTLINED)
+        has_edges = crisp or bool(stain.any() and outline > OUTLINED)
         self.drawn = drawn = on_line & (self.away > AWAY) & (not has_edges)
         own: list[Film] = []
         core, found = np.zeros_like(marked), marked

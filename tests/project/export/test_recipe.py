@@ -12,8 +12,10 @@ import rasterio
 import spectral
 import tifffile
 
-from napari_moldrestore.cube import Cube
+from napari_moldrestore import make_sample
+from napari_moldrestore.cube import Cube, Source
 from napari_moldrestore.errors import Cancelled, MoldRestoreError
+from napari_moldrestore.formats.envi import writing
 from napari_moldrestore.formats.envi.writing import write_envi
 from napari_moldrestore.formats.masks.files import read_mask
 from napari_moldrestore.formats.opening import open_cube
@@ -265,3 +267,19 @@ def test_a_scan_whose_files_are_links_into_a_store_is_found_again(scan, sample, 
         path.symlink_to(path.rename(tmp_path / f"{number}{path.suffix}"))
     restore_to_file(open_cube(scan), sample.mask[:, :48], tmp_path / "out.hdr", "telea")
     assert replay(tmp_path / "out.recipe.json", tmp_path / "again.hdr")
+
+
+@pytest.mark.parametrize("interleave", ["bil", "bip", "bsq"])
+def test_a_scan_that_is_copied_while_it_is_restored_comes_out_as_if_written_at_once(tmp_path, monkeypatch, interleave):
+    monkeypatch.setattr(writing, "BLOCK_VALUES", 3000)
+    sample = make_sample(size=48, bands=40)
+    moldy = replace(sample.moldy, source=Source(tmp_path / "none", (), interleave=interleave))
+    cube, mask = open_cube(write_envi(tmp_path / "scan.hdr", moldy)), np.zeros((48, 48), bool)
+    mask[5:9, 10:20] = mask[30:33, 2:8] = True
+    restore_to_file(cube, mask, tmp_path / "early.hdr", "telea")
+    save_restoration(restore(cube, mask, "telea"), tmp_path / "late.hdr")
+    early, late, scan = ((tmp_path / f"{name}.img").read_bytes() for name in ("early", "late", "scan"))
+    assert early == late != scan and not list(tmp_path.glob(".*"))
+    with pytest.raises(MoldRestoreError, match="empty"):
+        restore_to_file(cube, mask & False, tmp_path / "never.hdr")
+    assert not list(tmp_path.glob("*never*")) and not list(tmp_path.glob(".*"))

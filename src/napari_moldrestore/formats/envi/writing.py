@@ -2,7 +2,9 @@
 
 import math
 import shutil
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import Future, ThreadPoolExecutor, wait
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
@@ -13,7 +15,7 @@ from ...errors import MoldRestoreError
 from ...progress import SILENT, Progress
 from ...stamps import state_of
 from ...tiling import Window, tiles
-from ..writing.atomic import together
+from ..writing.atomic import early_draft, together
 from ..writing.guard import SEAL, refuse_foreign_scan, refuse_source
 from ..writing.seal import BLANK, sealed
 from .fields import display_fields, reflectance_fields, stored_fields
@@ -21,6 +23,7 @@ from .header import format_header
 from .layout import AXES, DATA_TYPES
 from .pairs import output_pair
 
+WRITING = "Writing the scan"
 BANDS_AT_ONCE = 32
 """In BSQ, taking few bands at a time makes for tall strips, and so for few and long writes."""
 
@@ -64,6 +67,32 @@ def write_envi(
     return _write(header_path, cube, cube.read_stored, dtype, {**stored_fields(cube), **fields}, progress)
 
 
+@contextmanager
+def head_start(header_path: Path, cube: Cube) -> Iterator[Callable[..., Path]]:
+    """Copy the scan on a thread while the block works out some changes to it.
+
+    Yields a `write_envi` for that path and the changed cube, which then has only the changed rows left to write.
+    """
+    if cube.calibrated_by_element or cube.photograph:
+        yield write_envi
+        return
+    dtype, copying = _envi_type(cube.stored.dtype), Progress()
+    _require_room(header_path, math.prod(cube.shape) * dtype.itemsize)
+    with early_draft(output_pair(header_path)[1]) as draft, ThreadPoolExecutor(1) as pool:
+        copy = pool.submit(_write_numbers, draft, cube, cube.read_stored, dtype, copying)
+
+        def finish(path: Path, changed: Cube, *, fields: Mapping[str, object], progress: Progress) -> Path:
+            while wait([copy], 0.1).not_done:
+                progress.update(0, WRITING)
+            fields = {**stored_fields(changed), **fields}
+            return _write(path, changed, changed.read_stored, dtype, fields, progress, copy)
+
+        try:
+            yield finish
+        finally:
+            copying.cancel()
+
+
 def write_reflectance(
     header_path: Path | str, cube: Cube, *, fields: Mapping[str, object] = {}, progress: Progress = SILENT
 ) -> Path:
@@ -89,12 +118,13 @@ def _write(
     dtype: np.dtype,
     fields: Mapping[str, object],
     progress: Progress,
+    copy: Future[Path] | None = None,
 ) -> Path:
+    """`copy` gives a data file that holds the cube as it was before its changes."""
     header_path, data_path = output_pair(path)
     refuse_source(cube, header_path, data_path)
     refuse_foreign_scan(header_path, data_path)
     rows, columns, bands = cube.shape
-    interleave = cube.source.interleave if cube.source else "bip"
     layout = {
         "samples": columns,
         "lines": rows,
@@ -102,31 +132,52 @@ def _write(
         "header offset": 0,
         "file type": "ENVI Standard",
         "data type": next(code for code, name in DATA_TYPES.items() if name == dtype.str[1:]),
-        "interleave": interleave,
+        "interleave": _interleave_of(cube),
         "byte order": int(dtype.str[0] == ">"),
         SEAL: BLANK,
     }
-    at_once = min(bands, BANDS_AT_ONCE) if interleave == "bsq" else bands
     states = {path: state_of(path) for path in cube.source.data_files} if cube.source else {}
     with together(header_path, data_path) as (header_draft, data_draft):
-        _require_room(header_path, math.prod(cube.shape) * dtype.itemsize)
-        strips = tiles(cube.size, max(1, BLOCK_VALUES // (columns * at_once)))
-        blocks = [(strip, first) for first in range(0, bands, at_once) for strip in strips]
+        if not copy:
+            _require_room(header_path, math.prod(cube.shape) * dtype.itemsize)
         header = format_header({**layout, **fields} | layout).encode(errors="backslashreplace")
         header_draft.write_bytes(sealed(header, data_path.suffix.lower()))
-        with data_draft.open("wb") as file:
-            for strip, first in progress.over(blocks, "Writing the scan"):
-                block = read(strip, slice(first, first + at_once)).transpose(AXES[interleave])
-                if interleave == "bsq":
-                    for band, plane in enumerate(block, first):
-                        file.seek((band * rows + strip[0].start) * columns * dtype.itemsize)
-                        file.write(np.ascontiguousarray(plane, dtype).data)
-                else:
-                    file.write(np.ascontiguousarray(block, dtype).data)
+        if copy:
+            copy.result().replace(data_draft)
+        _write_numbers(data_draft, cube, read, dtype, progress, only_changes=bool(copy))
         for source, state in states.items():
             if state_of(source) not in (state, None):
                 raise MoldRestoreError(f"{source} has changed while it was being read. Open it again.")
     return header_path
+
+
+def _interleave_of(cube: Cube) -> str:
+    return cube.source.interleave if cube.source else "bip"
+
+
+def _write_numbers(
+    path: Path,
+    cube: Cube,
+    read: Callable[[Window, slice], np.ndarray],
+    dtype: np.dtype,
+    progress: Progress,
+    *,
+    only_changes: bool = False,
+) -> Path:
+    (rows, columns, bands), interleave = cube.shape, _interleave_of(cube)
+    at_once = min(bands, BANDS_AT_ONCE) if interleave == "bsq" else bands
+    strips = tiles(cube.size, max(1, BLOCK_VALUES // (columns * at_once)))
+    if only_changes:
+        strips = [strip for strip in strips if cube.changes is not None and cube.changes.index[strip].max() >= 0]
+    blocks = [(strip, first) for first in range(0, bands, at_once) for strip in strips]
+    with path.open("r+b" if only_changes else "wb") as file:
+        for strip, first in progress.over(blocks, WRITING):
+            block = read(strip, slice(first, first + at_once)).transpose(AXES[interleave])
+            for band, part in enumerate(block, first) if interleave == "bsq" else [(0, block)]:
+                row_bytes = part[0].size * dtype.itemsize
+                file.seek((band * rows + strip[0].start) * row_bytes)
+                file.write(np.ascontiguousarray(part, dtype).data)
+    return path
 
 
 def _require_room(path: Path, needed: int) -> None:

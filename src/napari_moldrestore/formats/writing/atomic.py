@@ -32,7 +32,7 @@ def together(*paths: Path) -> Iterator[list[Path]]:
     No system swaps two files at once. So the first path, without which the others are not read, leaves first and
     arrives last. If the process is killed in that instant, `recover` puts the earlier files back.
     """
-    tag = f"{os.getpid()}{secrets.token_hex(2)}"
+    tag = _new_tag()
     refuse_unwritable(*paths)
     drafts = [_hidden(path, tag, "partial") for path in paths]
     try:
@@ -46,6 +46,16 @@ def together(*paths: Path) -> Iterator[list[Path]]:
         raise MoldRestoreError(f"{paths[0]} could not be written: {error.strerror or error}.") from error
     finally:
         _settle(paths, tag)
+
+
+@contextmanager
+def early_draft(path: Path) -> Iterator[Path]:
+    """A hidden neighbour that never takes the path's name. `recover` removes it if the process is killed."""
+    draft = _hidden(path, _new_tag(), "partial")
+    try:
+        yield draft
+    finally:
+        draft.unlink(missing_ok=True)
 
 
 def unused_name(parent: Path, name: str) -> Path:
@@ -134,6 +144,10 @@ def _settle(paths: tuple[Path, ...], tag: str) -> None:
                 earlier.unlink()
         if os.path.lexists(draft):
             draft.unlink()
+
+
+def _new_tag() -> str:
+    return f"{os.getpid()}{secrets.token_hex(2)}"
 
 
 def _hidden(path: Path, tag: str, state: str) -> Path:

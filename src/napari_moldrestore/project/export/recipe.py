@@ -4,7 +4,7 @@ import base64
 import hashlib
 import platform
 import sys
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
 from importlib.metadata import PackageNotFoundError, version
@@ -16,7 +16,7 @@ import numpy as np
 from ...cube import Cube, refuse_plain_array
 from ...errors import MoldRestoreError
 from ...formats.envi.reading import RESTORED
-from ...formats.envi.writing import write_envi
+from ...formats.envi.writing import head_start, write_envi
 from ...formats.photographs.writing import write_photograph
 from ...formats.writing.atomic import together
 from ...formats.writing.guard import is_input
@@ -150,8 +150,8 @@ def restore_to_file(
     chosen = method_named(method)
     if out.uncertainty_copy and not chosen.predicts_error:
         raise MoldRestoreError(f"{chosen.title} does not predict its own error. Use the method {DEFAULT_METHOD}.")
-    with checksums_alongside(cube) as hashing:
-        make_settings(chosen.module.Settings, settings or {})  # So that no setting can pass for another argument.
+    make_settings(chosen.module.Settings, settings or {})  # So that no setting can pass for another argument.
+    with checksums_alongside(cube) as hashing, head_start(out.cube, cube) as write_scan:
         result = restore(
             cube,
             mask,
@@ -163,7 +163,7 @@ def restore_to_file(
             **(settings or {}),
         )
         hashing.result()
-    return save_restoration(result, out, context=context, progress=progress.part(0.8, 1))
+        return _saved(result, out, context, write_scan, progress.part(0.8, 1))
 
 
 def save_restoration(
@@ -196,7 +196,12 @@ def save_restoration(
     >>> sorted(path.name for path in Path().glob("out.*"))
     ['out.hdr', 'out.img', 'out.mask.png', 'out.recipe.json']
     """
-    out = out if isinstance(out, Outputs) else Outputs(Path(out))
+    return _saved(result, out if isinstance(out, Outputs) else Outputs(Path(out)), context, write_envi, progress)
+
+
+def _saved(
+    result: Restoration, out: Outputs, context: Context | None, write_scan: Callable[..., Path], progress: Progress
+) -> Recipe:
     out.check(result.before)
     if result.draft:
         result, progress = in_full(result, progress.part(0, 0.6)), progress.part(0.6, 1)
@@ -232,7 +237,7 @@ def save_restoration(
             description = f"{LABEL}. Method: {result.method}; {PIXELS}: {recipe.restored_pixels_sha256}."
             write_photograph(out.cube, result.after, description, progress=progress.part(0.3, 1))
         else:
-            write_envi(out.cube, result.after, fields=fields, progress=progress.part(0.3, 1))
+            write_scan(out.cube, result.after, fields=fields, progress=progress.part(0.3, 1))
         if result.uncertainty is None:
             out.uncertainty.unlink(missing_ok=True)  # An earlier result's map would be taken for this one's.
     return recipe
