@@ -40,6 +40,8 @@ GAIN_A_BAND = 0.04
 """Few bands tell less, so no more than this is asked of each."""
 NEUTRAL, SHADING_SPAN_NM, SHADING_GAIN = 0.6, 350, 1.0
 """A further substance that keeps this share of its absorption over this span of wavelengths must gain this much."""
+DEEP = 15
+"""So must any in a mask that is mostly deeper than this, where no clean paint is near to say how dark it should be."""
 KEPT_GAIN = 0.05
 """The least that a substance must still add once all are there, on a sample that was drawn for another."""
 CLAIMED = 2.0
@@ -90,7 +92,8 @@ def find_substances(
         trial, after = _best_start(layer, drawn, before, usual - before.evidence, rng)
         if _gain(before, after) >= least / 2:
             trial, after = fitted(trial, after, drawn, ROUNDS)
-        if layer.substances and _is_shading(trial, scan.bands.nm) and _gain(before, after) < SHADING_GAIN:
+        maybe_shading = np.median(whole.depth) > DEEP or _is_shading(trial, scan.bands.nm)
+        if layer.substances and maybe_shading and _gain(before, after) < SHADING_GAIN:
             break
         if _gain(before, after) < least:
             rejected.append((_gain(before, after), trial))
