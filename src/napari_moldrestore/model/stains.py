@@ -9,8 +9,8 @@ import numpy as np
 
 from .grids import box_mean, grain, near, opened
 
-WIDE = 12
-"""A spot that is this many pixels deep can hide a whole painted shape."""
+WIDE, DEEPEST = 12, 30
+"""A spot can hide a whole painted shape where it is this many pixels deep, if somewhere it reaches the second depth."""
 GROUND, FAINTEST = 0.3, 0.06
 """The stain's own amount is this quantile of those in the wide spots. Below the second figure, they are loose masks."""
 JUMP, SIDE = 2.0, 5
@@ -29,7 +29,10 @@ BEHIND_FRONT, HEADROOM = (8, 20), 1.3
 
 
 def wide_spots(depth: np.ndarray) -> np.ndarray:
-    return near(depth > WIDE, WIDE) & (depth > 0)
+    if depth.max() < DEEPEST:
+        return np.zeros(depth.shape, bool)
+    count, numbers = cv2.connectedComponents((depth > WIDE).view(np.uint8))
+    return near((np.bincount(numbers[depth >= DEEPEST], minlength=count) > 0)[numbers], WIDE) & (depth > 0)
 
 
 def relative_grain(level: np.ndarray, depth: np.ndarray) -> np.ndarray:
