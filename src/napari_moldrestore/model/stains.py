@@ -32,7 +32,8 @@ def wide_spots(depth: np.ndarray) -> np.ndarray:
     if depth.max() < DEEPEST:
         return np.zeros(depth.shape, bool)
     count, numbers = cv2.connectedComponents((depth > WIDE).view(np.uint8))
-    return near((np.bincount(numbers[depth >= DEEPEST], minlength=count) > 0)[numbers], WIDE) & (depth > 0)
+    deep = np.bincount(numbers[depth >= DEEPEST], minlength=count) > 0
+    return near(deep[np.asarray(numbers, np.intp)], WIDE) & (depth > 0)
 
 
 def relative_grain(level: np.ndarray, depth: np.ndarray) -> np.ndarray:
