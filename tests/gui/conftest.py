@@ -19,7 +19,7 @@ from napari_moldrestore.gui.canvas.layers import role_of
 from napari_moldrestore.gui.widgets import dialogs
 from napari_moldrestore.restoration.run import restore
 
-PATIENCE_MS = 300_000
+PATIENCE_MS = 120_000
 """Only what hangs waits this long, however busy the machine is."""
 
 

@@ -16,7 +16,7 @@ from ..jobs.names import Job
 from ..jobs.runner import Runner
 from .controls import Button, Text, column, row, tip
 
-HEIGHT = 170
+HEIGHT = 154
 """In a small window. A taller one gives a plot a third of what it has to spare."""
 SMALL_WINDOW = 768
 NAME_WIDTH = 150
