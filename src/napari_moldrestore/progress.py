@@ -3,11 +3,9 @@
 import threading
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, field, replace
-from typing import Self, TypeVar
+from typing import Self
 
 from .errors import Cancelled
-
-T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -57,7 +55,7 @@ class Progress:
         """The progress of a stage that fills this share of the job."""
         return replace(self, start=self._overall(start), stop=self._overall(stop))
 
-    def over(self, items: Collection[T], doing: str) -> Iterator[T]:
+    def over[T](self, items: Collection[T], doing: str) -> Iterator[T]:
         for done, item in enumerate(items):
             self.update(done / len(items), doing)
             yield item

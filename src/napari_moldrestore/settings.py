@@ -2,14 +2,12 @@
 
 from collections.abc import Mapping
 from dataclasses import field, fields
-from typing import Any, TypeVar
+from typing import Any
 
 from .errors import MoldRestoreError
 
-T = TypeVar("T")
 
-
-def setting(
+def setting[T](
     default: T,
     label: str,
     help: str,
@@ -25,7 +23,7 @@ def setting(
     return field(default=default, metadata={"label": label, "help": help, "low": low, "high": high, "titles": titles})
 
 
-def make_settings(kind: type[T], values: Mapping[str, Any]) -> T:
+def make_settings[T](kind: type[T], values: Mapping[str, Any]) -> T:
     """Checked settings from Python values, JSON values or the command line's text."""
     known = {item.name: item for item in fields(kind)}  # type: ignore[arg-type]
     for name in values.keys() - known.keys():

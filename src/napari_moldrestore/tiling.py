@@ -7,13 +7,9 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from functools import cache
-from typing import TypeVar
 
 import numpy as np
 from threadpoolctl import ThreadpoolController
-
-T = TypeVar("T")
-R = TypeVar("R")
 
 Window = tuple[slice, slice]
 """Rows and columns. The functions here give and take slices with a start and a stop."""
@@ -71,14 +67,14 @@ def thinned(shape: tuple[int, ...], longest: int) -> Window:
     return np.s_[::step, ::step]
 
 
-def scattered(where: np.ndarray, most: int, seed: "int | np.random.Generator" = 0) -> tuple[np.ndarray, np.ndarray]:
+def scattered(where: np.ndarray, most: int, seed: int | np.random.Generator = 0) -> tuple[np.ndarray, np.ndarray]:
     """Rows and columns of at most this many of the true pixels, drawn at random and given in row-major order."""
     found = np.flatnonzero(where)
     chosen = np.random.default_rng(seed).choice(found, min(most, len(found)), replace=False)
     return np.divmod(np.sort(chosen), where.shape[1])
 
 
-def in_parallel(work: Callable[[T], R], items: Iterable[T], threads: int = THREADS) -> Iterator[R]:
+def in_parallel[T, R](work: Callable[[T], R], items: Iterable[T], threads: int = THREADS) -> Iterator[R]:
     """Like `map`, on threads. It runs only just ahead of its reader, so memory is bounded and Cancel is quick."""
     with serial_blas(), ThreadPoolExecutor(threads) as pool:
         running: deque[Future[R]] = deque()

@@ -37,7 +37,7 @@ class Alignment:
     """(3, 3), from the fixed picture's (row, column, 1) to the moving one's. Whole numbers are pixels' centres."""
     fit: float = 0.0
     """The share of the patches with detail in both pictures that agree. Zero if only the user's points vouch for it."""
-    bends: tuple["Bend", ...] = ()
+    bends: tuple[Bend, ...] = ()
     """Added to the fixed picture's places before the matrix. Only `places` follows them."""
 
     @property
@@ -58,7 +58,7 @@ class Alignment:
         here = np.dstack(np.meshgrid(rows, columns, indexing="ij")) + sum(bend.at(rows, columns) for bend in self.bends)
         return self.locate(here).reshape(here.shape)
 
-    def inverse(self) -> "Alignment":
+    def inverse(self) -> Alignment:
         return Alignment(np.linalg.inv(self.matrix), self.fit)
 
     def warp(self, moving: np.ndarray, size: tuple[int, int], *, extend: bool = False) -> np.ndarray:

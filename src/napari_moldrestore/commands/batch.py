@@ -52,7 +52,7 @@ def batch(
     cells = [["" if cell is None else str(cell) for cell in row] for row in (HEADINGS, *map(row_of, outcomes))]
     widths = [max(map(len, column)) for column in zip(*cells, strict=True)]
     for row in cells:
-        print("  ".join(map(str.ljust, row, widths)).rstrip())
+        print("  ".join(map(str.ljust, row, widths, strict=True)).rstrip())
     counts = Counter[str](one.status for one in outcomes)
     statuses = ("restored", "skipped", *["clean"] * bool(like or counts["clean"]), "failed")
     print(", ".join(f"{counts[status]} {status}" for status in statuses))

@@ -74,7 +74,7 @@ class Scan:
     path: Path
     options: dict[str, Any]
 
-    def open(self, progress: Progress = SILENT) -> "Cube":
+    def open(self, progress: Progress = SILENT) -> Cube:
         from ..formats.opening import open_cube
 
         return open_cube(self.path, progress=progress, **self.options)
@@ -156,7 +156,7 @@ def progress_bar() -> Iterator[Progress]:
         yield Progress(on_step=show)
 
 
-def read_area(path: Path | None, cube: "Cube") -> "np.ndarray | None":
+def read_area(path: Path | None, cube: Cube) -> np.ndarray | None:
     """What is white in the picture of `--protect` or `--within`. Unlike damage, that may be most of the scan."""
     from ..formats.masks.files import read_mask
 

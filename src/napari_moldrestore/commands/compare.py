@@ -76,7 +76,7 @@ def compare(
         export_comparison(comparison, output, progress=progress.part(0.95, 1))
 
 
-def _trials(names: list[str] | None, settings: dict[str, str]) -> list["Trial"]:
+def _trials(names: list[str] | None, settings: dict[str, str]) -> list[Trial]:
     """Every setting is checked before the first method runs."""
     from ..evaluation.trials import TRIALS, trials_named
     from ..restoration.registry import METHODS

@@ -83,7 +83,7 @@ def survey(
         print(pixel_origin(work.record, work.cube) + remedy, file=sys.stderr)
 
 
-def _work(given: Scan, moved: Path | None, has_mask: bool, progress: Progress) -> "Work":
+def _work(given: Scan, moved: Path | None, has_mask: bool, progress: Progress) -> Work:
     from ..project.storage.saved import SUFFIX, load_work
     from ..project.work import Work
 

@@ -54,7 +54,7 @@ class Pairs(NamedTuple):
     plausible: np.ndarray
     """(pixels, neighbours) weights."""
 
-    def only(self, chosen: np.ndarray) -> "Pairs":
+    def only(self, chosen: np.ndarray) -> Pairs:
         return Pairs(*(part[chosen] for part in self))
 
 

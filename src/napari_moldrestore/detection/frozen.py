@@ -3,14 +3,11 @@
 import weakref
 from collections.abc import Callable, Iterable
 from functools import wraps
-from typing import TypeVar
 
 import cv2
 import numpy as np
 
 from ..tiling import Window, grown, tiles
-
-R = TypeVar("R")
 
 STRIP_PIXELS = 2**19
 """Work on a strip of this size stays in the processor's cache, and asks for no fresh memory."""
@@ -22,7 +19,7 @@ def frozen(image: np.ndarray) -> np.ndarray:
     return image
 
 
-def remembered(measure: Callable[..., R]) -> Callable[..., R]:
+def remembered[R](measure: Callable[..., R]) -> Callable[..., R]:
     """Keep what is found out about frozen images, for as long as they live."""
     answers: dict[tuple[int, ...], tuple[R, list[weakref.ref[np.ndarray]]]] = {}
 

@@ -288,7 +288,9 @@ class Marking:
         )
         earlier, self._made_from = self._made_from, (settings, sources)
         changed = (
-            joined(map(difference, earlier[1], sources)) if earlier and earlier[0] == settings else whole(self.size)
+            joined(map(difference, earlier[1], sources, strict=True))
+            if earlier and earlier[0] == settings
+            else whole(self.size)
         )
         # A spot that reaches further than the smallest area cannot be too small.
         reach, mask = abs(settings.grow) + settings.smallest_spot, self.mask

@@ -23,7 +23,7 @@ class Marks:
         ]
         compact = marked[np.ix_(*lines)] if self._every.size else np.zeros((1, 1), bool)
         pixels = self._every[:, features.known[*self._every]]
-        within = tuple(map(np.searchsorted, lines, pixels))
+        within = tuple(map(np.searchsorted, lines, pixels, strict=True))
         numbers = label_spots(compact)[0][within]
         chosen = np.argsort(rng.exponential(size=len(numbers)) * np.sqrt(np.bincount(numbers)[numbers]))[:most]
         self.pixels, self.numbers = pixels[:, chosen], numbers[chosen]

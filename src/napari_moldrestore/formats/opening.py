@@ -157,7 +157,7 @@ def open_cube(
         if own := camera_reflectance(scan):
             return noted(cube, f"The camera's own reflectance is in {own.parent.name}/{own.name}, which opens too.")
         return cube
-    except (Cancelled, NoMatch):
+    except Cancelled, NoMatch:
         raise
     except (MissingWavelengths, Undecided) as error:
         error.fault = f"{path.name}: {error.fault}"
@@ -274,7 +274,7 @@ def _scan_at(path: Path, pictures: Mapping[str, float] | None) -> Path:
 def _rectangle(corners: Sequence[int], cube: Cube, what: str) -> tuple[Window, list[int]]:
     try:
         top, left, bottom, right = map(int, corners)
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         raise MoldRestoreError(f"The {what} needs four whole numbers: top, left, bottom, right.") from None
     if not (0 <= top < bottom <= cube.size[0] and 0 <= left < right <= cube.size[1]):
         raise MoldRestoreError(

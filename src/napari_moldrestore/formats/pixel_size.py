@@ -46,7 +46,7 @@ def with_pixel_size(cube: Cube) -> Cube:
     assert source is not None
     try:
         stated = _in_header(source.header) or _in_picture(source.data_files[0], RESTORED in source.header)
-    except (MoldRestoreError, ArithmeticError, LookupError, TypeError, ValueError, ElementTree.ParseError):
+    except MoldRestoreError, ArithmeticError, LookupError, TypeError, ValueError, ElementTree.ParseError:
         return cube  # A faulty tag is no reason to refuse a scan.
     units = (mm for name, mm in _MM_PER_UNIT.items() if stated and re.fullmatch(name, stated.unit.lower()))
     if stated is None or (unit := next(units, None)) is None or not (stated.across > 0 and stated.down > 0):

@@ -38,7 +38,7 @@ STEPS: tuple[type[Step], ...] = (
 )
 NARROWEST, WIDEST = 370, 420
 
-_panels: dict[Session, "Panel"] = {}
+_panels: dict[Session, Panel] = {}
 """Each lasts as long as its session, so that a reopened dock is as it was left."""
 
 

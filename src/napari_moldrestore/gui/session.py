@@ -32,10 +32,10 @@ from .leafing import Leafing, Place
 from .saving import Move, Saving
 from .surveying import Surveying
 
-_sessions: dict[Viewer, "Session"] = {}
+_sessions: dict[Viewer, Session] = {}
 
 
-def session_for(viewer: Viewer, *, own_process: bool = False) -> "Session":
+def session_for(viewer: Viewer, *, own_process: bool = False) -> Session:
     """The viewer's one session. It lasts until the window closes, whatever happens to the dock.
 
     `own_process` counts only in the call that starts the session.
@@ -46,7 +46,7 @@ def session_for(viewer: Viewer, *, own_process: bool = False) -> "Session":
     return _sessions[viewer]
 
 
-def existing_session(viewer: Viewer) -> "Session | None":
+def existing_session(viewer: Viewer) -> Session | None:
     """None if the dock was never opened in this viewer. Starting a session would change its canvas."""
     return _sessions.get(_unwrapped(viewer))
 

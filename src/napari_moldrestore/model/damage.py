@@ -71,7 +71,7 @@ class Damage:
     """These substances, and last the likeliest one that was not accepted."""
 
     @cached_property
-    def rival(self) -> "Damage | None":
+    def rival(self) -> Damage | None:
         """The damage as it would be with that one."""
         further = self.further
         return None if further is None else replace(self, layer=further.layer, shares=further.shares, further=None)

@@ -48,7 +48,7 @@ class Layer:
     def substances(self) -> int:
         return len(self.absorption)
 
-    def only(self, substances: list[int]) -> "Layer":
+    def only(self, substances: list[int]) -> Layer:
         companions = self.companions[np.ix_(substances, substances)]
         return replace(
             self, absorption=self.absorption[substances], scattering=self.scattering[substances], companions=companions

@@ -77,7 +77,7 @@ class Palette:
     def terms(self, logs: np.ndarray) -> np.ndarray:
         return quadratic_terms((logs - self.centre).T)
 
-    def without(self, where: np.ndarray) -> "Palette":
+    def without(self, where: np.ndarray) -> Palette:
         """With no donors there. A class that lies mostly there was damage, and is ruled out."""
         every, lost = (np.bincount(found.ravel(), minlength=256) for found in (self.donors, self.donors[where]))
         gone = lost > every / 2

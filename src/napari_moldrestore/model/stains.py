@@ -32,8 +32,9 @@ def wide_spots(depth: np.ndarray) -> np.ndarray:
     if depth.max() < DEEPEST:
         return np.zeros(depth.shape, bool)
     count, numbers = cv2.connectedComponents((depth > WIDE).view(np.uint8))
+    numbers = np.asarray(numbers, np.intp)
     deep = np.bincount(numbers[depth >= DEEPEST], minlength=count) > 0
-    return near(deep[np.asarray(numbers, np.intp)], WIDE) & (depth > 0)
+    return near(deep[numbers], WIDE) & (depth > 0)
 
 
 def relative_grain(level: np.ndarray, depth: np.ndarray) -> np.ndarray:

@@ -63,7 +63,7 @@ class Substances:
     layer: Layer
     shares: np.ndarray
     """How common each level is under the mask."""
-    rival: "Substances | None" = None
+    rival: Substances | None = None
     """The same with the likeliest further substance, which was not accepted, as its last."""
 
 

@@ -42,7 +42,7 @@ def open_later(path: Path, earlier: Cube, progress: Progress = SILENT) -> Cube:
     source = earlier.source
     try:
         later = open_cube(path, progress=progress)
-    except (MissingWavelengths, Undecided):
+    except MissingWavelengths, Undecided:
         given: dict[str, Any] = {name: source.options.get(name) for name in SHARED_OPTIONS} if source else {}
         if not any(given.values()):
             raise

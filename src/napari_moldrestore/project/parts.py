@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import asdict, dataclass, replace
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -20,7 +20,6 @@ from .provenance import Provenance
 from .record import Record
 from .storage.documents import validated
 
-T = TypeVar("T")
 Size = tuple[int, int]
 
 
@@ -49,19 +48,19 @@ def checked(name: str, value: Any, size: Size | None) -> Any:
         raise MoldRestoreError(f"The work's '{name}' cannot be that: {error}.") from None
 
 
-def _a(kind: type[T], value: object) -> T:
+def _a[T](kind: type[T], value: object) -> T:
     if not isinstance(value, kind):
         raise TypeError(f"{kind.__name__} is needed, and not {type(value).__name__}")
     return value
 
 
-def _of_this_scan(value: T, found: tuple[int, ...], size: Size | None) -> T:
+def _of_this_scan[T](value: T, found: tuple[int, ...], size: Size | None) -> T:
     if size not in (None, found):
         raise MoldRestoreError("The marks were made for a scan of another size. Open this one as a new scan.")
     return value
 
 
-def _plain(kind: type[T], value: Any) -> T:
+def _plain[T](kind: type[T], value: Any) -> T:
     """A dataclass whose fields are of their stated types, and so no longer numpy's."""
     return validated(kind, asdict(_a(kind, value)))  # type: ignore[call-overload]
 

@@ -82,7 +82,7 @@ def fit(cube: Cube, mask: np.ndarray, settings: Settings, progress: Progress) ->
     return prediction
 
 
-def sampler_for(task: Task, settings: Settings) -> "Sampler":
+def sampler_for(task: Task, settings: Settings) -> Sampler:
     from .similar_samples import Sampler  # numba is slow to import, and the dock needs only the settings.
 
     return Sampler(
@@ -95,7 +95,7 @@ def sampler_for(task: Task, settings: Settings) -> "Sampler":
     )
 
 
-def _correction(network: Network, samples: "Samples") -> np.ndarray | float:
+def _correction(network: Network, samples: Samples) -> np.ndarray | float:
     """One network serves all pixels, so each refits the last layer's bias to its own samples."""
     if not len(samples.examples):
         return 0.0

@@ -58,7 +58,7 @@ class Restoration:
     """The fitted method. A result read from disk has none."""
     protected: np.ndarray | None = None
     retouches: tuple[Retouch, ...] = ()
-    automatic: "Restoration | None" = None
+    automatic: Restoration | None = None
     """The method's own result, under the retouches."""
     draft: bool = False
     """True after `follow_mask`. A draft rests on an earlier mask's fit, so no recipe reproduces it."""

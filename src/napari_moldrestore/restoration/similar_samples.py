@@ -114,7 +114,7 @@ def separating_band(infrared: np.ndarray, colours: np.ndarray) -> int:
     first_guess = (np.argsort(np.argsort(colours[:, 0])) * count // len(colours)).astype(np.int32)
     rounds = (cv2.TERM_CRITERIA_MAX_ITER, 20, 0)
     labels = cv2.kmeans(colours, count, first_guess[:, None], rounds, 1, cv2.KMEANS_USE_INITIAL_LABELS)[1].ravel()
-    paints = [infrared[labels == label] for label in np.flatnonzero(np.bincount(labels) > 2)]
+    paints = [infrared[labels == label] for label in np.flatnonzero(np.bincount(labels.astype(int)) > 2)]
     return int(np.argmax(sum(jeffries_matusita(*pair) for pair in combinations(paints, 2))))
 
 

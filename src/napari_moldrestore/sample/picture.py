@@ -52,7 +52,7 @@ def paint_picture(size: int, rng: np.random.Generator) -> np.ndarray:
     for knots, thick, thin in BOUGHS:
         motifs.bough(canvas, knots, thick, thin)
     for foot, degrees, leaves, _ in SPRAYS:
-        for turn in np.linspace(-80, 80, leaves):
+        for turn in np.linspace(-80, 80, leaves).tolist():
             young = rng.random() < 0.3
             motifs.leaf(canvas, foot, degrees + turn + rng.normal(0, 10), rng.uniform(11, 15) - 2.5 * young, young)
     for foot, degrees, _, blossoms in SPRAYS:

@@ -108,11 +108,11 @@ def rank_references(cube: Cube, place: Region, library: Sequence[Reference], res
             f"{curve.nm[-1]:.0f} nm. Choose a library that covers that range."
         )
     matches = []
-    for at in np.flatnonzero(fair):
+    for at in np.flatnonzero(fair).tolist():
         cosine = min(1, products[at] / np.sqrt(squares[at] * np.square(own[at]).sum()))
         scaled = spectra[at] * products[at] / squares[at]
         matches.append(Match(library[at].name, float(np.degrees(np.arccos(cosine))), scaled))
-    left_out = tuple(library[at].name for at in np.flatnonzero(~fair))
+    left_out = tuple(library[at].name for at in np.flatnonzero(~fair).tolist())
     return Ranking(curve, tuple(sorted(matches, key=lambda match: match.degrees)), curve.nm[compared], left_out)
 
 

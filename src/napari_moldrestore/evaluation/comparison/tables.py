@@ -76,7 +76,7 @@ class Table:
         lines += [[column.text(value) for column, value in zip(self.columns, row, strict=True)] for row in self.rows]
         widths = [max(map(len, cells)) for cells in zip(*lines, strict=True)]
         lines.insert(1, ["-" * width for width in widths])
-        return "\n".join(f"| {' | '.join(map(str.ljust, line, widths))} |" for line in lines)
+        return "\n".join(f"| {' | '.join(map(str.ljust, line, widths, strict=True))} |" for line in lines)
 
 
 METHOD = Column("Method")

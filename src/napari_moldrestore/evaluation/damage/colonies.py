@@ -108,7 +108,7 @@ def _colony(
 ) -> tuple[tuple[slice, ...], np.ndarray]:
     """A window, and within it the depth into one colony: 1 at its centre, 0 at its edge."""
     low, high = (np.clip(centre + side * (2 * radius + 1), 0, fringe.shape).astype(int) for side in (-1, 1))
-    window = tuple(map(slice, low, high))
+    window = tuple(map(slice, low, high, strict=True))
     down, across = (axis - at for axis, at in zip(np.ogrid[window], centre, strict=True))
     outline = lobes(np.arctan2(down, across), rng)
     return window, 1 - np.hypot(down, across) / (radius * np.exp(outline + fringe[window]))

@@ -40,7 +40,7 @@ def _scan(item: Item, options: dict[str, Any], answers: Mapping[str, Options], p
     """If it raises a question, it gets its own answer, or else the latest that fits of those given for other leaves."""
     try:
         return open_cube(item.path, progress=progress, **options)
-    except (MissingWavelengths, Undecided):
+    except MissingWavelengths, Undecided:
         if item.name in answers:
             return open_cube(item.path, progress=progress, **{**options, **answers[item.name]})
         for answer in reversed(list(answers.values())):

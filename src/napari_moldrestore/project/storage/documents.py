@@ -12,7 +12,7 @@ from dataclasses import asdict
 from datetime import datetime
 from functools import cache
 from pathlib import Path
-from typing import IO, Any, TypeVar
+from typing import IO, Any
 
 import numpy as np
 from PIL.PngImagePlugin import PngImageFile
@@ -21,8 +21,6 @@ from ...errors import Cancelled, MoldRestoreError
 from ...formats.images import encoded
 from ...formats.png import check_png
 from ...formats.writing.seal import PROGRAM, is_signed
-
-T = TypeVar("T")
 
 VERSION = 2
 """Raise it when an older reader would misread a file. A new optional field does not need that."""
@@ -44,7 +42,7 @@ def is_document(kind: str, path: Path) -> bool:
     return is_signed(path, f'"format": "{_format(kind)}"')
 
 
-def from_json(kind: str, schema: type[T], file: IO[bytes]) -> T:
+def from_json[T](kind: str, schema: type[T], file: IO[bytes]) -> T:
     """The dataclass in a document of this kind. Call it inside `reading`."""
     text = file.read(LARGEST_JSON_BYTES + 1)
     if len(text) > LARGEST_JSON_BYTES:
@@ -60,7 +58,7 @@ def from_json(kind: str, schema: type[T], file: IO[bytes]) -> T:
     return validated(schema, values)
 
 
-def validated(schema: type[T], values: Any) -> T:
+def validated[T](schema: type[T], values: Any) -> T:
     from pydantic import ValidationError  # Slow to import, and writing does without it.
 
     try:

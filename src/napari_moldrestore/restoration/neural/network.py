@@ -36,7 +36,7 @@ class Examples:
     targets: np.ndarray
     """Scores of the visible components, along the last axis. NaN does not count."""
 
-    def __getitem__(self, chosen: np.ndarray | slice) -> "Examples":
+    def __getitem__(self, chosen: np.ndarray | slice) -> Examples:
         return Examples(self.inputs[chosen], self.targets[chosen])
 
     def __len__(self) -> int:

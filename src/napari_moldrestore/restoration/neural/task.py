@@ -110,7 +110,7 @@ class Task:
             f"{self.cube.name} has no clean pixels with data near the mask. Leave some clean paint unmasked."
         )
 
-    def predicted(self, predict: Callable[[Window], np.ndarray], progress: Progress) -> "Prediction":
+    def predicted(self, predict: Callable[[Window], np.ndarray], progress: Progress) -> Prediction:
         """Gather the scores of each tile's masked pixels, so that the network is no longer needed."""
         index = np.cumsum(self.mask, dtype=np.int32).reshape(self.mask.shape) - 1
         scores = np.empty((index[-1, -1] + 1, len(self.visible.back)), np.float32)

@@ -177,7 +177,7 @@ def lay_over(earlier: Cube, later: Cube, damaged: np.ndarray, progress: Progress
         first = [overlay.lab(pair.earlier, pair.known, smooth=True) for pair in pairs]
         second = [overlay.lab(xyz, pair.known, later=True, smooth=True) for pair, xyz in zip(pairs, relit, strict=True)]
         differences = colour.ciede2000(gathered(first), gathered(second))
-        noise = fit_noise(gathered(list(map(causes_of, first, second))), differences)
+        noise = fit_noise(gathered(list(map(causes_of, first, second, strict=True))), differences)
         if tried and noise.usual > 0.9 * tried[-1][0]:  # What is left is not noise, and no smoothing helps.
             break
         tried.append((noise.usual, replace(overlay, noise=noise)))

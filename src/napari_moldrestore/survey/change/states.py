@@ -169,7 +169,7 @@ def find_change(overlay: Overlay, survey: DamageSurvey | None, progress: Progres
     table = np.bincount(kinds[counted].astype(np.intp) * 8 + states[counted], minlength=256 * 8).reshape(256, 8)
     names = dict(enumerate((kind.name for kind in (survey.kinds if survey else ())), 1)) | {OTHER: OTHER_KIND}
     by_kind: dict[str, dict[State, int]] = {}
-    for place in np.flatnonzero(table.any(axis=1)):
+    for place in np.flatnonzero(table.any(axis=1)).tolist():
         line = by_kind.setdefault(names[place], dict.fromkeys(COUNTED, 0))
         for state in line:
             line[state] += int(table[place, state])

@@ -41,7 +41,7 @@ class Chosen:
     outlines: list[np.ndarray]
 
     @classmethod
-    def of(cls, runs: Runs, pixel: Pixel) -> "Chosen":
+    def of(cls, runs: Runs, pixel: Pixel) -> Chosen:
         window = bounds(runs)
         found, _ = cv2.findContours(pixels_in(runs, window).view(np.uint8), cv2.RETR_EXTERNAL, cv2.CHAIN_APPROX_SIMPLE)
         corner = np.array([window[0].start, window[1].start])

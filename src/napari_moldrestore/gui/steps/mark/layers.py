@@ -133,7 +133,7 @@ class MarkLayers:
         earlier, self._shown[role] = self._shown.get(role), (style, images)
         if earlier is None or earlier[0] != style or self._layers.get(role) is None:
             return whole(self._marking.size)
-        return joined(map(difference, earlier[1], images))
+        return joined(map(difference, earlier[1], images, strict=True))
 
     def _show(
         self,

@@ -22,7 +22,7 @@ class Cleaning:
     restored_pixels_sha256: str = ""
     """Of the restoration that was measured, once that is filed."""
 
-    def filed_with(self, sha256: str) -> "Cleaning | None":
+    def filed_with(self, sha256: str) -> Cleaning | None:
         """Nothing for a replay whose pixels have come out otherwise."""
         return replace(self, restored_pixels_sha256=sha256) if self.restored_pixels_sha256 in ("", sha256) else None
 

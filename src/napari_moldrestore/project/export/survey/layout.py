@@ -35,7 +35,7 @@ class Box(NamedTuple):
     height: float
     colour: str = INK
 
-    def meets(self, other: "Box") -> bool:
+    def meets(self, other: Box) -> bool:
         across = self.x < other.x + other.width and other.x < self.x + self.width
         return across and self.y < other.y + other.height and other.y < self.y + self.height
 
