@@ -68,6 +68,13 @@ def test_every_kind_of_mold_goes_and_the_predicted_error_is_honest(clean, kind, 
     assert np.array_equal(result.after.read_stored()[~grown.mask], grown.moldy.read_stored()[~grown.mask])
     assert not result.kinds[~grown.mask].any()
     assert spearmanr(result.amounts[grown.mask], grown.density[grown.mask]).statistic > 0.5 or kind == "opaque"
+
+
+@pytest.mark.parametrize("seed", [1, 4, 7])
+def test_specks_in_a_halo_go_though_the_mask_is_small(clean, seed):
+    grown = grow_mold(clean, "halo", seed=seed, spot_px=12)
+    result = restore(grown.moldy, grown.mask)
+    assert rmse(result.after, clean, grown.mask) < 0.35 * rmse(grown.moldy, clean, grown.mask)
     if kind == "melanin":
         left, before = (rmse(cube, clean, grown.mask, infrared=True) for cube in (result.after, grown.moldy))
         assert left < before / 2

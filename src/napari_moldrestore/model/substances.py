@@ -55,6 +55,8 @@ USUAL_CELLS, GRAINS_ASKED = 12, (0.05, 0.12)
 """That grain is asked of a substance in this many squares. In more, less will do, within these bounds."""
 CELL, FEWEST_CELLS, PLAIN_GAIN = 24, 5, 2.0
 """It must also show in this many squares of this size, or else gain this much."""
+SPECKS_GRAIN, SPECKS_COHERENCE, SPECKS_SPREAD = 0.2, 0.45, 1 / 3
+"""A small mask has few squares. What is this plainly specks need only show in this share of them."""
 WINDOW = np.arange(-2, 3)
 
 
@@ -236,9 +238,9 @@ def _look(layer: Layer, sample: Sample, before: Explanation, found: Explanation)
         np.quantile(values, 0.5, weights=weights, method="inverted_cdf")
         for values in (grain, (most - least) / (most + least + 1e-12))
     )
-    cells = np.unique([sample.rows // CELL, sample.columns // CELL], axis=1, return_inverse=True)[1]
-    by_cell = np.bincount(cells.ravel(), weights)
-    spread = by_cell.sum() ** 2 / (by_cell @ by_cell)
-    widespread = spread >= FEWEST_CELLS or gain.mean() >= PLAIN_GAIN
+    cells = np.unique([sample.rows // CELL, sample.columns // CELL], axis=1, return_inverse=True)[1].ravel()
+    spread, room = (sums.sum() ** 2 / (sums @ sums) for sums in (np.bincount(cells, weights), np.bincount(cells)))
+    specks = grain >= SPECKS_GRAIN and coherence <= SPECKS_COHERENCE and spread >= SPECKS_SPREAD * room
+    widespread = spread >= FEWEST_CELLS or gain.mean() >= PLAIN_GAIN or specks
     least_grain = np.clip(LEAST_GRAIN * np.sqrt(USUAL_CELLS / spread), *GRAINS_ASKED)
     return _Look(bool(grain >= least_grain and coherence <= MOST_COHERENCE), bool(widespread))
