@@ -28,13 +28,15 @@ FOREIGN = 25.0
 """A spectrum that the moldy model misses by this much log density may be a rare paint, and cannot start a spot."""
 AWAY = 20
 """This far from any dab, the drawing and the writing are taken to be clean."""
-PLAIN, SMOOTH = 0.35, 0.45
-"""What has less than this share of the dabs' mottle is paint. For an outlined shape, the second is enough."""
+PLAIN, SMOOTH, EVEN = 0.35, 0.45, 0.6
+"""What has less than this share of the dabs' mottle is paint. For an outlined shape the second is enough, and for a
+wide patch in a photograph the third."""
 NEAREST, OVERSHARE, CLAIM = 0.32, 1.3, 4.0
 """A paint is stained ground if it lies mostly in this share of the scan that is nearest the dabs, and takes this many
 times its share of them. It takes a dab if it explains it no worse than the damage does, less this log density."""
-CRISP = ((OUTLINED, 0.6), (0.3, 0.08))
-"""Crisp spots have this share of a crisp outline, and logs that differ by less than this. The second kind is opaque."""
+CRISP, CRISP_STAIN = ((OUTLINED, 0.3), (0.3, 0.08)), (OUTLINED, 0.6)
+"""Crisp spots have this share of a crisp outline, and logs that differ by less than this. The second kind is opaque.
+A stain's logs may differ more, since it lies over several paints."""
 BARE_LINES = 0.4
 """A dab's neighbour on a line, far from any dab, is at least this likely to be clean, however like the dabs it is."""
 MOTTLED = (0.24, 2.8)
@@ -107,7 +109,7 @@ class _Learner:
         beside_dabs = lattice.grow(marked, 2)
         stain = stains(*lattice.images(like_dabs & ~self.shapes, beside_dabs)).ravel()
         outline = outlined(*lattice.images(like_dabs, beside_dabs, on_line))[1]
-        crisp = self._is_crisp(outline) if self.dabs else self.teachers[0].crisp
+        crisp = self._is_crisp(outline, bool(stain.any())) if self.dabs else self.teachers[0].crisp
         # The edges of crisp spots, and a stain's front, are no lines of the object's.
         has_edges = crisp or bool(stain.any() and outline > OUTLINED)
         self.drawn = drawn = on_line & (self.away > AWAY) & (not has_edges)
@@ -138,6 +140,8 @@ class _Learner:
                 stain = np.zeros_like(stain)  # Colonies that have run together.
             painted = outlined(*lattice.images(found, beside_dabs, on_line))[0].ravel() & (not has_edges)
             painted = mostly(*lattice.images(painted, relative < SMOOTH)).ravel()
+            if features.few_bands and not stain.any():
+                painted |= self._even_patches(found, relative)
             found, like_dabs = found & ~painted | stain, like_dabs & ~painted | stain
             core &= ~painted
         unmarked = features.sample[self._some(found, 1000)], features.sample[self._some(~lattice.grow(found, 2), 2000)]
@@ -151,10 +155,15 @@ class _Learner:
             self.dabbed, self.stroked, *unmarked, made_up, raw_odds, painted & ~stain, stain, only_stains, lesson
         )
 
-    def _is_crisp(self, outline: float) -> bool:
+    def _even_patches(self, found: np.ndarray, mottle: np.ndarray) -> np.ndarray:
+        """What was found, but is wide and much less mottled than the dabs. With few bands, only that tells a paint."""
+        even = ~self.lattice.grow(~(found & (mottle < EVEN)), 2)
+        return self.lattice.grow(even, SPOT_REACH) & found & (self.away > SPOT_REACH)
+
+    def _is_crisp(self, outline: float, stained: bool) -> bool:
         """Whether the dabbed spots have crisp edges of their own. Dabs on a busy drawing only seem to."""
         spread = np.subtract(*np.percentile(self.features.level_of(self.dabs.logs), (80, 20)))
-        return any(outline > share and spread < widest for share, widest in CRISP)
+        return any(outline > share and spread < widest for share, widest in [*CRISP, *[CRISP_STAIN] * stained])
 
     def _spots_were_meant(self, stain: np.ndarray) -> bool:
         """Whether the stain is faint, and some dabs lie far from it. It is then a paint that the other spots lie on."""
