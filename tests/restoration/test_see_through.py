@@ -68,6 +68,9 @@ def test_every_kind_of_mold_goes_and_the_predicted_error_is_honest(clean, kind, 
     assert np.array_equal(result.after.read_stored()[~grown.mask], grown.moldy.read_stored()[~grown.mask])
     assert not result.kinds[~grown.mask].any()
     assert spearmanr(result.amounts[grown.mask], grown.density[grown.mask]).statistic > 0.5 or kind == "opaque"
+    if kind == "melanin":
+        left, before = (rmse(cube, clean, grown.mask, infrared=True) for cube in (result.after, grown.moldy))
+        assert left < before / 2
 
 
 @pytest.mark.parametrize("seed", [1, 4, 7])
@@ -75,9 +78,6 @@ def test_specks_in_a_halo_go_though_the_mask_is_small(clean, seed):
     grown = grow_mold(clean, "halo", seed=seed, spot_px=12)
     result = restore(grown.moldy, grown.mask)
     assert rmse(result.after, clean, grown.mask) < 0.35 * rmse(grown.moldy, clean, grown.mask)
-    if kind == "melanin":
-        left, before = (rmse(cube, clean, grown.mask, infrared=True) for cube in (result.after, grown.moldy))
-        assert left < before / 2
 
 
 def test_black_mold_and_white_bloom_on_one_scan_are_told_apart_and_both_go(clean):
@@ -325,3 +325,14 @@ def test_soft_shading_under_an_even_stain_is_not_flattened():
     scan *= np.exp(-0.1 * rust * ((1 + np.sin(ROWS * 0.9)) * inner)[..., None])  # Just what more stain would do.
     after = restore(Cube.from_array(scan * np.exp(-0.6 * rust * stain[..., None]), nm), stain).after.read()
     assert after[inner, 0].std() > 0.7 * scan[inner, 0].std()
+
+
+@pytest.mark.parametrize("seed", [3, 5])
+def test_shading_under_an_even_stain_does_not_become_the_dark_paint_beside_it(seed):
+    nm, rng = np.array([465.0, 550, 610]), np.random.default_rng(seed)
+    scan = (0.25, 0.2, 0.19) * np.exp(rng.normal(0, 0.03, (SIZE, SIZE, 1)))
+    scan[:, 90:] *= (0.08, 0.15, 0.25)
+    stain, inner = (np.hypot(ROWS - 20, COLUMNS - 20) < radius for radius in (62, 50))
+    scan *= np.exp(-0.45 * inner * ndimage.gaussian_filter(rng.normal(0, 14, stain.shape), 4).clip(0, 1))[..., None]
+    after = restore(Cube.from_array(scan * np.exp(stain[..., None] * (-0.3, -0.15, -0.08)), nm), stain).after.read()
+    assert np.allclose(np.quantile(after[stain] / scan[stain], (0.02, 0.98)), 1, atol=0.15)

@@ -28,8 +28,8 @@ FAINTEST, FAINT_RIM = 0.05, 1
 """The least mean amount around a pixel that counts as damage, and how many pixels beyond it may carry less."""
 PLATEAU, GRAIN_SIDE = 0.5, 5
 """A square of this side is taken for a paint if it has less than this share of the damage's usual grain."""
-HIDING = 1.6
-"""An even stain is learned again, as a clear one, if it hides this many times as much as it changes."""
+VEILING = 0.01
+"""An even stain that scatters more is learned again, as a clear one: a veil would explain any paint beneath it."""
 UNDER_LINES, SPOT_WIDTH = 0.5, 7
 """A line of the object's is spared unless a spot this wide, with this share of the usual amount, lies over it."""
 FRINGE = 10
@@ -131,24 +131,13 @@ def _learned(scan: WorkingCopy, mask: np.ndarray, rng: np.random.Generator, prog
         return damage
     amounts, rough = _amounts(damage, wide), relative_grain(scan.image[..., scan.bands.visible].mean(axis=2), depth)
     enclosed, ceiling = enclosed_paints(amounts, depth, rough, palette.on_line), even_stains(amounts, depth, rough)
-    clear = bool(ceiling.any()) and _is_like_the_paint(damage)
+    clear = bool(ceiling.any() and found.layer.scattering.max() > VEILING) and not is_speckled(amounts, ceiling > 0)
     if enclosed.any() or clear:
         found = find_substances(palette, mask, rng, progress.part(1, 1), enclosed, clear=clear) or found
         damage = replace(damage, layer=found.layer, shares=found.shares, further=found.rival)
         amounts = _amounts(damage, wide)
         ceiling = even_stains(amounts, depth, rough)
     return replace(damage, enclosed=enclosed, ceiling=ceiling * (not is_speckled(amounts, ceiling > 0)))
-
-
-def _is_like_the_paint(damage: Damage) -> bool:
-    """Whether the layer hides much and changes little. That explains any stain, and any paint beneath it."""
-    states = levels(damage.layer)[0]
-    paint = np.repeat(damage.palette.means[:, [damage.palette.shares.argmax()]], len(damage.shares), axis=1)
-    covered = Covered(damage.layer, paint, states)
-    hidden, change = (
-        values.mean(axis=0) @ damage.shares for values in (1 - covered.transmittance, np.abs(covered.look - paint))
-    )
-    return bool(hidden > HIDING * change)
 
 
 def _amounts(damage: Damage, where: np.ndarray) -> np.ndarray:

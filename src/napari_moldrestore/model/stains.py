@@ -19,7 +19,7 @@ OUTLINED, SHORTEST_OUTLINE, SMALLEST = 0.6, 40, 150
 """It does so along this share of its outline within the mask. That is at least this long, around this area."""
 SMOOTHEST, PAINT_GRAIN = 0.25, 2.0
 """Grain is judged by this share of an area. A shape with this many times the clean paint's is a drift of specks."""
-EVEN_DEPTH, EVEN_GRAIN, EVEN_RISE = 40, 1.35, 2.5
+EVEN_DEPTH, EVEN_GRAIN, EVEN_RISE = 40, 2.2, 2.5
 """An even stain is this deep. It has at most this many times the grain of clean paint, and in its middle this
 many times the amount of its rim."""
 SPECKLED = 0.22

@@ -27,6 +27,8 @@ UNKNOWN = 3.0
 """A patch that misfits by this many times the expected chi-square is as likely as not an unknown paint."""
 UNKNOWN_SPREAD, UNKNOWN_GRAIN = 0.01, 0.02
 """The share of a strange paint's covariance by which it may differ from that guess, and its amounts from theirs."""
+SPECK_WIDTH, THIN = 7, 0.1
+"""A peak of damage that is narrower than this is a speck, as far as it stands above this amount."""
 CAUTION = 0.9
 """The share of its surroundings' correction that an unknown paint is given."""
 HUE_STEP, HUE_SAY = 0.25, 0.97
@@ -80,9 +82,7 @@ class Solution:
         strange = np.maximum(belief.classes[-1], damage.enclosed[self.rows, self.columns])
         self.unknown = np.maximum(strange, 1 - 1 / (1 + (misfit / UNKNOWN) ** 4))
         """From 0 to 1: how likely the paint is like nothing clean."""
-        known = 1 - grey_grown(self.image(self.unknown))[where]
-        carried = self.image(np.vstack([self.state, self.paint - self.seen]))
-        carried = stacked(filled(carried, self.image(known[None] ** 2))[where])
+        carried = self._from_surroundings(np.vstack([self.state, self.paint - self.seen]))
         self.state = self._anchor = carried[: len(state)]
         self._guess = self.seen + CAUTION * carried[len(state) :]
         self.paint = self.paint + self.unknown * (self._guess - self.paint)
@@ -130,6 +130,19 @@ class Solution:
 
     def smoothed(self, values: np.ndarray, side: int) -> np.ndarray:
         return box_mean(self.image(values), side)[self.where] / box_mean(self.where, side)[self.where]
+
+    def _from_surroundings(self, values: np.ndarray) -> np.ndarray:
+        """These values where the paint is known, and elsewhere those of the wide, known areas around.
+
+        Specks are no guide to the damage between them. On an unknown paint they may be all that is known.
+        """
+        known = 1 - grey_grown(self.image(self.unknown))[self.where]
+        wide = opened(1 - self.image(1 - known), SPECK_WIDTH)[self.where]
+        total = self.amounts.sum(axis=0).clip(0)
+        between_specks = (opened(self.image(total), SPECK_WIDTH)[self.where] + THIN) / (total + THIN)
+        weights = (wide * between_specks)[None] ** 2
+        around = stacked(filled(self.image(values), self.image(weights))[self.where])
+        return around + known**2 * (values - around)
 
     def _hear_neighbours(self, spread: np.ndarray, linked: np.ndarray, gain: np.ndarray, distrust: np.ndarray) -> None:
         count, mean = self._layer.substances, self.belief.paint
