@@ -128,3 +128,15 @@ def test_the_command(moldrestore, grown, marks, tmp_path):
     assert np.array_equal(read_mask(found, marks.shape), detect(grown.moldy, marks, grow=1))
     assert "spots" in done.stdout
     assert "would be lost" in moldrestore("detect", scan, "--scribbles", scribbles, "-o", scribbles, ok=False).stderr
+
+
+@pytest.mark.parametrize("seed", [2, 4])
+def test_dabs_on_a_busy_drawing_do_not_bring_its_lines_into_the_mask(seed):
+    rng, (rows, columns) = np.random.default_rng(seed), np.mgrid[:200, :200]
+    paint, lines = rng.uniform(0.2, 0.7, (10, 10, 3))[rows // 20, columns // 20], (rows % 20 < 2) | (columns % 20 < 2)
+    paint[lines] = 0.12
+    drawing = Cube.from_array(paint * rng.normal(1, 0.01, paint.shape), (465, 550, 610))
+    grown = grow_mold(drawing, "stain", colour="black", seed=seed, coverage=0.06, spot_px=12)
+    mask = detect(grown.moldy, imitate_marks(grown))
+    assert mask[grown.density > 0.3].mean() > 0.95
+    assert mask[lines & ~ndimage.binary_dilation(grown.mask, iterations=5)].mean() < 0.004

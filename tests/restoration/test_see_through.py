@@ -336,3 +336,16 @@ def test_shading_under_an_even_stain_does_not_become_the_dark_paint_beside_it(se
     scan *= np.exp(-0.45 * inner * ndimage.gaussian_filter(rng.normal(0, 14, stain.shape), 4).clip(0, 1))[..., None]
     after = restore(Cube.from_array(scan * np.exp(stain[..., None] * (-0.3, -0.15, -0.08)), nm), stain).after.read()
     assert np.allclose(np.quantile(after[stain] / scan[stain], (0.02, 0.98)), 1, atol=0.15)
+
+
+@pytest.mark.parametrize("purple", [0, 0.1])
+def test_a_dark_shape_that_lies_only_under_a_drift_of_specks_is_not_erased(purple):
+    nm, rng = np.linspace(420, 900, 12), np.random.default_rng(1)
+    scan, _ = flat_paints(nm, rng)
+    shape, drift = np.hypot(ROWS - 40, COLUMNS - 40) < 16, np.hypot(ROWS - 50, COLUMNS - 50) < 42
+    scan[shape] *= 0.3 + purple * np.cos(nm / 60)
+    specks = drift & (ndimage.gaussian_filter(rng.normal(size=drift.shape), 1.3) > 0.22)
+    passed = np.exp(-(0.05 * drift + specks * rng.uniform(1, 3, drift.shape))[..., None] * np.exp((400 - nm) / 900))
+    after = restore(Cube.from_array(scan * passed + 0.03 * (1 - passed), nm), drift).after.read()
+    for part in (shape & ~specks, specks & ~ndimage.binary_dilation(shape, iterations=8)):
+        assert np.abs(after[part] - scan[part]).mean() < 0.02

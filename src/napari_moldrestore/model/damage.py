@@ -130,7 +130,7 @@ def _learned(scan: WorkingCopy, mask: np.ndarray, rng: np.random.Generator, prog
     if not (wide := wide_spots(depth)).any():
         return damage
     amounts, rough = _amounts(damage, wide), relative_grain(scan.image[..., scan.bands.visible].mean(axis=2), depth)
-    enclosed, ceiling = enclosed_paints(amounts, depth, rough, palette.on_line), even_stains(amounts, depth, rough)
+    enclosed, ceiling = enclosed_paints(amounts, depth, palette.on_line), even_stains(amounts, depth, rough)
     clear = bool(ceiling.any() and found.layer.scattering.max() > VEILING) and not is_speckled(amounts, ceiling > 0)
     if enclosed.any() or clear:
         found = find_substances(palette, mask, rng, progress.part(1, 1), enclosed, clear=clear) or found

@@ -17,8 +17,10 @@ JUMP, SIDE = 2.0, 5
 """A shape seems to carry this many times the amount beside it, within a square of this side."""
 OUTLINED, SHORTEST_OUTLINE, SMALLEST = 0.6, 40, 150
 """It does so along this share of its outline within the mask. That is at least this long, around this area."""
-SMOOTHEST, PAINT_GRAIN = 0.25, 2.0
-"""Grain is judged by this share of an area. A shape with this many times the clean paint's is a drift of specks."""
+PLATEAU, LEVEL = 0.5, 0.25
+"""This share of it has the amount around it, to within the second share. The thick of a drift is more uneven."""
+SMOOTHEST = 0.25
+"""Grain is judged by this share of an area."""
 EVEN_DEPTH, EVEN_GRAIN, EVEN_RISE = 40, 2.2, 2.5
 """An even stain is this deep. It has at most this many times the grain of clean paint, and in its middle this
 many times the amount of its rim."""
@@ -64,23 +66,25 @@ def is_speckled(amounts: np.ndarray, where: np.ndarray) -> bool:
     return bool(where.any() and np.median((np.abs(amounts - around) / (around + FAINTEST))[where]) > SPECKLED)
 
 
-def enclosed_paints(amounts: np.ndarray, depth: np.ndarray, rough: np.ndarray, on_line: np.ndarray) -> np.ndarray:
+def enclosed_paints(amounts: np.ndarray, depth: np.ndarray, on_line: np.ndarray) -> np.ndarray:
     """All are (rows, columns). The amounts are needed only in the `wide_spots`."""
     wide = wide_spots(depth)
     ground = np.quantile(amounts[wide], GROUND)
     if ground < FAINTEST:
         return np.zeros_like(wide)
-    amounts = box_mean(amounts, 3)
-    thick = opened(-opened(-amounts, SIDE), SIDE) > JUMP * ground
-    square = np.ones((SIDE + 2,) * 2, np.uint8)
-    beside = cv2.erode(amounts, square)
-    jumps = (cv2.dilate(amounts, square) > JUMP * beside) & (beside > FAINTEST / 2) & near(on_line, 2)
-    count, numbers, statistics, _ = cv2.connectedComponentsWithStats(thick.view(np.uint8))
-    outline = thick & near(~thick, 1) & ~near(~wide, SIDE)
-    crisp, whole = (np.bincount(numbers[where], minlength=count) for where in (outline & jumps, outline))
-    painted = (crisp > OUTLINED * whole) & (whole >= SHORTEST_OUTLINE) & (statistics[:, cv2.CC_STAT_AREA] >= SMALLEST)
-    painted &= (
-        np.bincount(numbers[thick & (rough < PAINT_GRAIN)], minlength=count)
-        > SMOOTHEST * statistics[:, cv2.CC_STAT_AREA]
-    )
-    return near(painted[numbers], 1) & (depth > 0)
+    soft, square = box_mean(amounts, 3), np.ones((SIDE + 2,) * 2, np.uint8)
+    beside = cv2.erode(soft, square)
+    jumps = (cv2.dilate(soft, square) > JUMP * beside) & (beside > FAINTEST / 2) & near(on_line, 2)
+    shapes = np.zeros_like(wide)
+    # A shape may have a pattern of paler dots, which are closed first, or lie among specks, which are taken off first.
+    for plain in (opened(-opened(-soft, SIDE), SIDE), -opened(-opened(soft, SIDE + 2), SIDE)):
+        thick = plain > JUMP * ground
+        count, numbers = cv2.connectedComponents(thick.view(np.uint8))
+        numbers, outline = np.asarray(numbers, np.intp), thick & near(~thick, 1) & ~near(~wide, SIDE)
+        crisp, whole, level, area = (
+            np.bincount(numbers[where], minlength=count)
+            for where in (outline & jumps, outline, np.abs(amounts - plain) < LEVEL * plain, thick)
+        )
+        outlined = (crisp > OUTLINED * whole) & (whole >= SHORTEST_OUTLINE)
+        shapes |= (outlined & (area >= SMALLEST) & (level > PLATEAU * area))[numbers]
+    return near(shapes, 1) & (depth > 0)
