@@ -1,3 +1,4 @@
+import gc
 import os
 import shutil
 import subprocess
@@ -10,16 +11,10 @@ import pytest
 
 
 def pytest_configure():
-    """Workers and commands inherit this. On cores that are all busy, the threads of BLAS only wait for each other."""
+    """Workers and commands inherit these. On busy cores, the threads of BLAS and of Mesa only wait for each other."""
+    os.environ.setdefault("LP_NUM_THREADS", "0")
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
-
-
-@pytest.hookimpl(tryfirst=True)
-def pytest_collection_modifyitems(items):
-    """With `--dist loadgroup`, one worker has all the windows, so that none takes the keyboard from another."""
-    for item in items:
-        if item.path.is_relative_to(Path(__file__).with_name("gui")):
-            item.add_marker(pytest.mark.xdist_group("screen"))
+    gc.set_threshold(100_000)  # With so many libraries loaded, each collection is slow.
 
 
 @pytest.fixture(autouse=True)

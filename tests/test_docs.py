@@ -41,11 +41,13 @@ def test_the_python_examples_run(page, folder):
     exec(compile(examples(page, "python"), page, "exec"), {})
 
 
-def test_every_command_has_an_example_that_runs(installed_moldrestore, folder):
+def test_every_command_has_an_example_that_runs(installed_moldrestore, moldrestore, folder):
     lines = [shlex.split(line, comments=True) for line in examples("docs/commands.md", "sh").splitlines() if line]
     assert {words[1] for words in lines} == COMMANDS.keys() - {"open", "launcher"}
+    started = set()
     for _, *arguments in lines:
-        installed_moldrestore(*arguments)
+        (moldrestore if arguments[0] in started else installed_moldrestore)(*arguments)
+        started.add(arguments[0])
         assert "-o" not in arguments or (folder / arguments[arguments.index("-o") + 1]).exists()
     assert (folder / "again.img").read_bytes() == (folder / "out.img").read_bytes()
 

@@ -132,7 +132,10 @@ def user(viewer, qtbot, monkeypatch, tmp_path):
     monkeypatch.setattr(surveying, "SETTLED_MS", 10**8)  # A test that wants kinds says so, and none depends on timing.
     gc.collect()
     gc.freeze()  # napari collects garbage for each layer that is removed, and would walk all that is loaded.
+    window = viewer.window._qt_window
+    window.setUpdatesEnabled(False)  # Drawing is slow in software, and nobody looks while the dock comes and goes.
     user = User(viewer, qtbot)
+    window.setUpdatesEnabled(True)
 
     def answer(*arguments, **options):
         assert user.answers, f"Nobody expected the dialog {arguments[1:]}"
@@ -141,6 +144,7 @@ def user(viewer, qtbot, monkeypatch, tmp_path):
     for name in ("choose_file", "choose_folder", "choose_output", "ask"):
         monkeypatch.setattr(dialogs, name, answer)
     yield user
+    window.setUpdatesEnabled(False)
     user.session.layers.remove(*map(role_of, viewer.layers))  # Quicker while the session is open.
     qtbot.waitUntil(lambda: user.session.jobs.gui_queue.idle)
     user.session.close()

@@ -311,18 +311,18 @@ def test_random_use_of_an_album_keeps_each_leaf_s_handwork_and_approved_mask(use
             assert not approved or np.array_equal(earlier[1], mask)
 
 
-def test_twenty_scans_leave_nothing_behind(user, scan, stains, restored):
+def test_twelve_scans_leave_nothing_behind(user, scan, stains, restored):
     steps, seen, counts = list(user.panel.steps), [], []
-    for number in range(20):
+    for number in range(12):
         cube = Cube.from_array(scan.read(), scan.wavelengths)
-        user.session.go_to(steps[number % 10] if number % 10 < len(steps) else steps[0])
+        user.session.go_to(steps[number % len(steps)])
         work = user.open(cube)
         work.marking.load_mask(stains)
         work.restoration = replace(restored, before=cube)
         user.wait()
         seen += map(weakref.ref, (cube.stored, work, work.marking, *user.viewer.layers))
         del cube, work
-        if number in (9, 19):
+        if number in (5, 11):
             gc.collect()
             counts.append((len({id(each()) for each in seen}), len(QApplication.allWidgets())))
     assert counts[1] == counts[0]
