@@ -100,9 +100,6 @@ def restored_at(pixel):
 
 def respond():
     """At 100%, in a far corner from where any work in the file's order begins."""
-    from napari_moldrestore.gui import surveying
-
-    surveying.SETTLED_MS = 10**8  # Sorting into kinds would leave Restore nothing to do.
     marking, corner = work.marking, np.subtract(size, 400).clip(0)
     spot, paint = (np.argwhere(where[corner[0] :, corner[1] :]) + corner for where in (mask, ~mask))
     spot, paint = spot[len(spot) // 2], paint[len(paint) // 2]
@@ -176,8 +173,10 @@ with watched("warming up"):
     pass
 
 from napari_moldrestore.formats.masks.files import read_mask, read_scribbles  # noqa: E402  Not before the dock is timed.
+from napari_moldrestore.gui import surveying  # noqa: E402
 from napari_moldrestore.gui.widgets import dialogs  # noqa: E402
 
+surveying.SETTLED_MS = 10**8  # Or sorting into kinds would start by itself, and be counted with whatever is timed then.
 session, pictures, saved = user.session, user.session.pictures, Path("out/work.moldwork").resolve()
 dialogs.choose_folder, dialogs.choose_output = lambda *arguments: saved.parent, lambda *arguments: saved
 with timed("file to first colour", lambda: pictures.painter.picture and session.layers.get("colour") in viewer.layers):
@@ -206,6 +205,8 @@ before = work.marking.prediction
 lift_brush("stroke to mask", missed, lambda: work.marking.prediction is not before)
 with watched("load a mask"):
     work.marking.load_mask(mask)
+with timed("sorting into kinds, which prepares Restore"):
+    session.surveying.hurry()
 
 with timed("spectra"):
     user.step("Spectra")
