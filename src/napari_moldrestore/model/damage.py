@@ -10,11 +10,12 @@ from ..errors import NoDamage
 from ..progress import Progress
 from ..tiling import in_parallel, scattered, tiles
 from .algebra import stacked, transposed_times
+from .fronts import measure_front
 from .grids import box_mean, depths, filled, grain, near, opened, without_lines
 from .hypotheses import AMOUNTS, Hypotheses, levels
 from .layer import Covered, Layer
 from .palette import NO_DONOR, RIM, RULED_OUT, Palette, learn_palette, pixels_at
-from .stains import enclosed_paints, even_stains, is_speckled, relative_grain, wide_spots
+from .stains import ceiling, enclosed_paints, even_stains, is_speckled, relative_grain, wide_spots
 from .substances import Substances, find_substances
 from .working_copy import WorkingCopy
 
@@ -28,8 +29,6 @@ FAINTEST, FAINT_RIM = 0.05, 1
 """The least mean amount around a pixel that counts as damage, and how many pixels beyond it may carry less."""
 PLATEAU, GRAIN_SIDE = 0.5, 5
 """A square of this side is taken for a paint if it has less than this share of the damage's usual grain."""
-VEILING = 0.01
-"""An even stain that scatters more is learned again, as a clear one: a veil would explain any paint beneath it."""
 UNDER_LINES, SPOT_WIDTH = 0.5, 7
 """A line of the object's is spared unless a spot this wide, with this share of the usual amount, lies over it."""
 FRINGE = 10
@@ -70,11 +69,14 @@ class Damage:
     further: Substances | None = None
     """These substances, and last the likeliest one that was not accepted."""
 
+    def of(self, found: Substances) -> Damage:
+        """The same, with these substances."""
+        return replace(self, layer=found.layer, shares=found.shares, further=found.rival)
+
     @cached_property
     def rival(self) -> Damage | None:
         """The damage as it would be with that one."""
-        further = self.further
-        return None if further is None else replace(self, layer=further.layer, shares=further.shares, further=None)
+        return self.further and self.of(self.further)
 
     @cached_property
     def hypotheses(self) -> Hypotheses:
@@ -129,22 +131,43 @@ def _learned(scan: WorkingCopy, mask: np.ndarray, rng: np.random.Generator, prog
     damage = Damage(palette, found.layer, found.shares, nowhere, nowhere, nowhere, nowhere, found.rival)
     if not (wide := wide_spots(depth)).any():
         return damage
-    amounts, rough = _amounts(damage, wide), relative_grain(scan.image[..., scan.bands.visible].mean(axis=2), depth)
-    enclosed, ceiling = enclosed_paints(amounts, depth, palette.on_line), even_stains(amounts, depth, rough)
-    clear = bool(ceiling.any() and found.layer.scattering.max() > VEILING) and not is_speckled(amounts, ceiling > 0)
-    if enclosed.any() or clear:
-        found = find_substances(palette, mask, rng, progress.part(1, 1), enclosed, clear=clear) or found
-        damage = replace(damage, layer=found.layer, shares=found.shares, further=found.rival)
-        amounts = _amounts(damage, wide)
-        ceiling = even_stains(amounts, depth, rough)
-    return replace(damage, enclosed=enclosed, ceiling=ceiling * (not is_speckled(amounts, ceiling > 0)))
+    amounts = _amounts(damage, wide)
+    damage = replace(damage, enclosed=enclosed_paints(amounts.sum(axis=0), depth, palette.on_line))
+    if stained := _as_even_stain(damage, amounts, depth, rng, progress.part(1, 1)):
+        return stained
+    if damage.enclosed.any():
+        found = find_substances(palette, mask, rng, progress.part(1, 1), damage.enclosed) or found
+    return damage.of(found)
+
+
+def _as_even_stain(
+    damage: Damage, amounts: np.ndarray, depth: np.ndarray, rng: np.random.Generator, progress: Progress
+) -> Damage | None:
+    """Learned again with a clear stain as its first substance, since a veil would explain any paint beneath it."""
+    palette, scan = damage.palette, damage.palette.scan
+    rough = relative_grain(scan.image[..., scan.bands.visible].mean(axis=2), depth)
+    stains = sorted(even_stains(amounts.sum(axis=0), depth, rough), key=np.count_nonzero, reverse=True)
+    if not stains:
+        return None
+    absorption = damage.layer.absorption[np.median(amounts[:, stains[0]], axis=1).argmax()]
+    fronts = [measure_front(palette, stain, absorption, rng) for stain in stains]
+    absorption = next((front.absorption for front in fronts if front), absorption)
+    found = find_substances(palette, depth > 0, rng, progress, damage.enclosed, absorption)
+    if found is None:
+        return None
+    amounts = _amounts(damage.of(found), np.any(stains, axis=0))
+    most = np.zeros_like(amounts[0])
+    for stain, front in zip(stains, fronts, strict=True):
+        most += ceiling(stain, amounts[0], depth, front.amount if front else 0)
+    return None if is_speckled(amounts.sum(axis=0), most > 0) else replace(damage.of(found), ceiling=most)
 
 
 def _amounts(damage: Damage, where: np.ndarray) -> np.ndarray:
-    amounts = np.zeros(where.shape, np.float32)
-    by_level = levels(damage.layer)[0][: damage.layer.substances].sum(axis=0)
+    """(substances, rows, columns)."""
+    by_level = levels(damage.layer)[0][: damage.layer.substances]
+    amounts = np.zeros((len(by_level), *where.shape), np.float32)
     for rows, columns, belief in _beliefs(damage, where):
-        amounts[rows, columns] = by_level @ belief.levels
+        amounts[:, rows, columns] = by_level @ belief.levels
     return amounts
 
 

@@ -27,8 +27,6 @@ TAIL, HEAVIEST = 4.0, 1.5
 """Degrees of freedom of the Student's t by which pixels that misfit count less, and the most that one may count."""
 PENALTIES = {"absorption": (2, 10), "scattering": (10, 300), "tints": (100, 300)}
 """On each curve's size and its bending. A veil, or a drift of colour, needs more evidence than a stain."""
-FORBIDDING = 10**8
-"""The penalty on the scattering of a clear layer."""
 LONGEST_MOVE, WIDEST_MOVE = 0.3, 1.0
 """The trust region of one step: for a curve, and for the paint."""
 MISFITS = (0.005**2, 0.3**2)
@@ -63,6 +61,8 @@ def _improved(layer: Layer, found: Explanation, sample: Sample) -> Layer:
         np.ascontiguousarray(np.concatenate(parts, axis=-1), np.float32) for parts in zip(*equations, strict=True)
     )
     paint, state = beneath, mean
+    loose = np.ones(2 * layer.substances + HUES, bool)
+    loose[[0, layer.substances]] = not layer.settled, not layer.stained
     for done in range(1 + STEPS):
         covered = Covered(layer, paint, state)
         noise = covered.variance(sample.palette.noise)
@@ -74,7 +74,7 @@ def _improved(layer: Layer, found: Explanation, sample: Sample) -> Layer:
         if done:  # The first pass only settles the pixels.
             slopes = covered.by_curves()
             curves = np.vstack([layer.absorption, layer.scattering, layer.tints])
-            step = _step(curves, slopes, precision, pull, weights, _penalty(layer, sample))
+            step = _step(curves, slopes, precision, pull, weights, _penalty(layer, sample), loose)
             # MacKay's fixed point for a variance, held near its present value by a few imagined pixels.
             held = 3 / (layer.misfit + 1e-4)
             excess = (pull**2 * covered.effect @ weights + held) / (diagonal(precision) * covered.effect @ say + held)
@@ -95,7 +95,7 @@ def _improved(layer: Layer, found: Explanation, sample: Sample) -> Layer:
     centre, spread = hues @ weights / (known + 10), np.sqrt(np.clip((hues**2 @ weights + 1) / (known + 1), 0.5, 2))
     tints = layer.tints * spread[:, None]
     tints /= np.maximum(1, np.sqrt(np.mean(tints**2, axis=1, keepdims=True)) / STRONGEST_TINT)
-    absorption = layer.absorption * np.exp(centre.clip(-1, 1) @ layer.tints)
+    absorption = layer.absorption * np.exp(loose[: layer.substances, None] * (centre.clip(-1, 1) @ layer.tints))
     return in_unit_amounts(replace(layer, absorption=absorption, tints=tints, companions=companions))
 
 
@@ -137,7 +137,6 @@ def _penalty(layer: Layer, sample: Sample) -> np.ndarray:
     bends = np.diff(np.diff(unit, axis=0) / gaps, axis=0) / np.sqrt((gaps[1:] + gaps[:-1]) / 2)
     bends = bends[bands.visible[:-2] == bands.visible[2:]]
     size, bending = np.repeat(list(PENALTIES.values()), [layer.substances, layer.substances, HUES], axis=0).T
-    size[layer.substances : -HUES] += FORBIDDING * layer.clear
     return np.kron(np.diag(size), unit) + np.kron(np.diag(bending), bends.T @ bends)
 
 
@@ -148,13 +147,15 @@ def _step(
     pull: np.ndarray,
     weights: np.ndarray,
     penalty: np.ndarray,
+    loose: np.ndarray,
 ) -> np.ndarray:
-    """A damped step in the curves that keeps absorption and scattering from going negative."""
+    """A damped step in the loose curves that keeps absorption and scattering from going negative."""
     hessian = normal_matrix(slopes * np.sqrt(weights), precision) + penalty
     hessian[np.diag_indices_from(hessian)] *= 1.0005
     gradient = np.einsum("cdn,dn->cd", slopes, pull * weights).ravel() - penalty @ curves.ravel()
     lowest = np.vstack([-curves[:-HUES], np.full_like(curves[-HUES:], -np.inf)]).ravel()
     free, step = (lowest < -1e-6) | (gradient > 0), np.zeros(len(gradient))
+    free &= np.repeat(loose, curves.shape[1])
     for _ in range(4):  # Hold what crosses its bound, and solve again for the rest.
         step[free] = np.linalg.solve(hessian[np.ix_(free, free)], (gradient - hessian @ (step * ~free))[free])
         within, step = step >= lowest, np.maximum(step, lowest)

@@ -43,6 +43,12 @@ def box_mean(image: np.ndarray, side: int) -> np.ndarray:
     return cv2.blur(image.astype(np.float32, copy=False), (side, side)).reshape(image.shape)
 
 
+def median(image: np.ndarray, side: int, largest: float) -> np.ndarray:
+    """Of values from 0 to `largest`, in 255 steps, since only bytes can be filtered quickly over a wide square."""
+    unit = np.float32(largest / 255)
+    return cv2.medianBlur(cv2.convertScaleAbs(image.clip(0), alpha=1 / float(unit)), side) * unit
+
+
 def shrunk(image: np.ndarray, step: int) -> np.ndarray:
     """The means of blocks of step x step pixels. Blocks at the far borders are padded with those borders."""
     if step == 1:

@@ -41,8 +41,9 @@ class Layer:
     """For each band, the variance that the model leaves unexplained, relative to the layer's squared effect."""
     companions: np.ndarray
     """(substances, substances): how much of each row's substance lies with a unit of each column's."""
-    clear: bool = False
-    """Whether its scattering is held at zero."""
+    stained: bool = False
+    settled: bool = False
+    """Whether the first substance is an even stain, which does not scatter; and whether its absorption is held too."""
 
     @property
     def substances(self) -> int:

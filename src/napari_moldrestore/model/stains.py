@@ -4,6 +4,8 @@ But a stain does not follow the drawing. Where its amount jumps all along a pain
 changes. And a stain that has no grain is smooth, and hardly thicker deep inside than behind its front.
 """
 
+from collections.abc import Iterator
+
 import cv2
 import numpy as np
 
@@ -21,8 +23,8 @@ PLATEAU, LEVEL = 0.5, 0.25
 """This share of it has the amount around it, to within the second share. The thick of a drift is more uneven."""
 SMOOTHEST = 0.25
 """Grain is judged by this share of an area."""
-EVEN_DEPTH, EVEN_GRAIN, EVEN_RISE = 40, 2.2, 2.5
-"""An even stain is this deep. It has at most this many times the grain of clean paint, and in its middle this
+EVEN_GRAIN, EVEN_RISE = 2.2, 2.5
+"""An even stain is such a spot. It has at most this many times the grain of clean paint, and in its middle this
 many times the amount of its rim."""
 SPECKLED = 0.22
 """In a drift of specks, half of the amounts differ from the mean around them by more than this share."""
@@ -45,19 +47,22 @@ def relative_grain(level: np.ndarray, depth: np.ndarray) -> np.ndarray:
     return rough / (np.quantile(rough[depth == 0], SMOOTHEST) + 1e-4)
 
 
-def even_stains(amounts: np.ndarray, depth: np.ndarray, rough: np.ndarray) -> np.ndarray:
-    """The most that each pixel deep inside an even stain may hold, and 0 elsewhere. `rough` is the `relative_grain`."""
-    ceiling = np.zeros_like(amounts)
-    if depth.max() < EVEN_DEPTH:
-        return ceiling
+def even_stains(amounts: np.ndarray, depth: np.ndarray, rough: np.ndarray) -> Iterator[np.ndarray]:
+    """Yield a map of each, out to the mask's edge. `rough` is the `relative_grain`."""
     numbers = cv2.connectedComponents((depth > BEHIND_FRONT[0]).view(np.uint8))[1]
-    for number in np.unique(numbers[depth >= EVEN_DEPTH]):
+    for number in np.unique(numbers[depth >= DEEPEST]):
         stain = numbers == number
         rim, ground = np.median(amounts[stain & (depth < BEHIND_FRONT[1])]), np.quantile(amounts[stain], GROUND)
         rise = np.median(amounts[stain & (depth > 0.7 * depth[stain].max())]) / (rim + 1e-6)
         if ground > FAINTEST and rise < EVEN_RISE and np.quantile(rough[stain], SMOOTHEST) < EVEN_GRAIN:
-            ceiling[stain & (depth > WIDE)] = HEADROOM * rim
-    return ceiling
+            yield near(stain, BEHIND_FRONT[0]) & (depth > 0)
+
+
+def ceiling(stain: np.ndarray, amounts: np.ndarray, depth: np.ndarray, at_front: float) -> np.ndarray:
+    """The most that each pixel deep inside an even stain may hold, and 0 elsewhere."""
+    rim = amounts[stain & (depth > BEHIND_FRONT[0]) & (depth < BEHIND_FRONT[1])]
+    usual = np.median(rim[rim >= min(FAINTEST, rim.max())])  # Ink takes no stain, and would pull it down.
+    return (stain & (depth > WIDE)) * np.float32(HEADROOM * max(usual, at_front))
 
 
 def is_speckled(amounts: np.ndarray, where: np.ndarray) -> bool:

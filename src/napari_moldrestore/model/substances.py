@@ -53,6 +53,11 @@ LEAST_GRAIN, MOST_COHERENCE = 0.09, 0.72
 gradients around its pixels must not all point one way."""
 USUAL_CELLS, GRAINS_ASKED = 12, (0.05, 0.12)
 """That grain is asked of a substance in this many squares. In more, less will do, within these bounds."""
+STAINED_COHERENCE, STAINED_GRAIN = 0.55, 0.9
+"""An even stain hides whole passages of painting, which would pass for a further substance. So that must be rounder,
+and have this many times the grain that the paint's own texture would give it."""
+LEEWAY = 0.09
+"""How far a stain's colour may differ from that of its front, as an angle."""
 CELL, FEWEST_CELLS, PLAIN_GAIN = 24, 5, 2.0
 """It must also show in this many squares of this size, or else gain this much."""
 SPECKS_GRAIN, SPECKS_COHERENCE, SPECKS_SPREAD = 0.2, 0.45, 1 / 3
@@ -75,16 +80,18 @@ def find_substances(
     rng: np.random.Generator,
     progress: Progress,
     unknown: np.ndarray | None = None,
-    *,
-    clear: bool = False,
+    stain: np.ndarray | None = None,
 ) -> Substances | None:
-    """None if the mask holds no damage. `unknown` paint is not learned from. A `clear` layer does not scatter."""
+    """None if the mask holds no damage. `unknown` paint is not learned from. `stain` is an even stain's absorption."""
     scan = palette.scan
     usable = mask & scan.measured & ~scan.backdrop & (unknown is None or ~unknown)
     if not usable.any():
         return None
     pool = whole = Sample.at(palette, *scattered(usable, POOL, rng), depths(mask))
-    layer, sample, usual = replace(_no_damage(scan.bands.nm), clear=clear), pool, _usual_evidence(palette)
+    layer, sample, usual = _no_damage(scan.bands.nm), pool, _usual_evidence(palette)
+    if stain is not None:
+        sample = _drawn(pool, np.zeros(len(pool)), rng)
+        layer = _stained(layer, stain, sample)
     rejected: list[tuple[float, Layer]] = []
     for _ in progress.over(range(MOST_ATTEMPTS), "Learning the damage"):
         in_pool = pool.explained(layer)
@@ -94,14 +101,15 @@ def find_substances(
         trial, after = _best_start(layer, drawn, before, usual - before.evidence, rng)
         if _gain(before, after) >= least / 2:
             trial, after = fitted(trial, after, drawn, ROUNDS)
-        maybe_shading = np.median(whole.depth) > DEEP or _is_shading(trial, scan.bands.nm)
+        maybe_shading = layer.stained or np.median(whole.depth) > DEEP or _is_shading(trial, scan.bands.nm)
         if layer.substances and maybe_shading and _gain(before, after) < SHADING_GAIN:
             break
         if _gain(before, after) < least:
             rejected.append((_gain(before, after), trial))
             break
         claimed = pool.explained(trial).evidence - in_pool.evidence > CLAIMED
-        if claimed.sum() >= MOST_OF_THE_MASK * len(whole) or (look := _look(trial, drawn, before, after)).like_damage:
+        meant = claimed.sum() >= MOST_OF_THE_MASK * len(whole) and not layer.stained
+        if meant or (look := _look(trial, drawn, before, after)).like_damage:
             layer, sample = trial, drawn
         else:
             rejected += [(_gain(before, after), trial)] * look.grainy
@@ -120,6 +128,17 @@ def find_substances(
         wider = _with(layer, best.absorption[-1], best.scattering[-1])
         rival = Substances(wider, whole.explained(wider).shares)
     return Substances(layer, whole.explained(layer).shares, rival)
+
+
+def _stained(layer: Layer, absorption: np.ndarray, sample: Sample) -> Layer:
+    """With an even stain of about this absorption. A fit that strays far from it has taken in the paint's colour."""
+    start = replace(_with(layer, absorption, 0 * absorption), stained=True)
+    before = sample.explained(start)
+    layer, _ = fitted(start, before, sample, 2 * ROUNDS)
+    first, last = (curve / np.linalg.norm(curve) for curve in (absorption, layer.absorption[0]))
+    if np.linalg.norm(last - first) > LEEWAY:
+        layer, _ = fitted(replace(start, settled=True), before, sample, 1)
+    return replace(layer, settled=True)
 
 
 def _gain(before: Explanation, after: Explanation) -> float:
@@ -203,10 +222,11 @@ def _with(layer: Layer, absorption: np.ndarray, scattering: np.ndarray) -> Layer
     companions[:, -1] = 0.1
     absorption, scattering = (
         np.vstack(curves, dtype=np.float32)
-        for curves in ((layer.absorption, absorption), (layer.scattering, scattering * (not layer.clear)))
+        for curves in ((layer.absorption, absorption), (layer.scattering, scattering))
     )
+    misfit = np.maximum(layer.misfit, FIRST_MISFIT)
     return in_unit_amounts(
-        Layer(absorption, scattering, layer.tints, np.maximum(layer.misfit, FIRST_MISFIT), companions, layer.clear)
+        replace(layer, absorption=absorption, scattering=scattering, misfit=misfit, companions=companions)
     )
 
 
@@ -228,19 +248,23 @@ def _look(layer: Layer, sample: Sample, before: Explanation, found: Explanation)
     others[newest] = 0
     precision, _ = predictive_precision(sample.texture(layer, found), ones, slopes, others, 0 * ones)
     gauge = times(precision, slopes[newest])
-    gauge /= dot(gauge, slopes[newest]) + 1e-9
+    information = dot(gauge, slopes[newest]) + 1e-9
+    gauge /= information
     places = np.broadcast_arrays(sample.rows + WINDOW[:, None, None], sample.columns + WINDOW[:, None])
     amounts = np.einsum("ijdn,dn->ijn", pixels_at(sample.palette.scan.image, *places), gauge)
     diagonals = amounts[1:, 1:] - amounts[:-1, :-1], amounts[1:, :-1] - amounts[:-1, 1:]
     least, most = structure_tensor(*diagonals, lambda products: products.mean(axis=(0, 1)) / 2)
     grain = np.sqrt(least) / np.maximum(levels(layer)[0][newest, found.level], 0.1)
-    grain, coherence = (
+    grain, coherence, over_paint = (
         np.quantile(values, 0.5, weights=weights, method="inverted_cdf")
-        for values in (grain, (most - least) / (most + least + 1e-12))
+        for values in (grain, (most - least) / (most + least + 1e-12), np.sqrt(least * information))
     )
     cells = np.unique([sample.rows // CELL, sample.columns // CELL], axis=1, return_inverse=True)[1].ravel()
     spread, room = (sums.sum() ** 2 / (sums @ sums) for sums in (np.bincount(cells, weights), np.bincount(cells)))
     specks = grain >= SPECKS_GRAIN and coherence <= SPECKS_COHERENCE and spread >= SPECKS_SPREAD * room
     widespread = spread >= FEWEST_CELLS or gain.mean() >= PLAIN_GAIN or specks
     least_grain = np.clip(LEAST_GRAIN * np.sqrt(USUAL_CELLS / spread), *GRAINS_ASKED)
-    return _Look(bool(grain >= least_grain and coherence <= MOST_COHERENCE), bool(widespread))
+    grainy = grain >= least_grain and coherence <= MOST_COHERENCE
+    if layer.stained:
+        grainy = grain >= GRAINS_ASKED[1] and coherence <= STAINED_COHERENCE and over_paint >= STAINED_GRAIN
+    return _Look(bool(grainy), bool(widespread))

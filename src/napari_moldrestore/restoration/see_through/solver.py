@@ -9,9 +9,9 @@ import numpy as np
 
 from ...model.algebra import diagonal, dot, fast, predictive_precision, stacked, times, transposed_times
 from ...model.damage import Damage
-from ...model.grids import CLOSENESS, STEPS, box_mean, filled, grey_grown, near, opened
+from ...model.grids import CLOSENESS, STEPS, box_mean, filled, grey_grown, median, near, opened
 from ...model.hypotheses import levels
-from ...model.layer import Covered
+from ...model.layer import HUES, Covered
 from ...model.palette import NO_DONOR, Palette, likeness, pixels_at
 from ...tiling import Window
 
@@ -38,7 +38,8 @@ LONELY = 0.7
 UNMEASURED = 0.1**2
 """The variance of a pixel that was filled in, for lack of data."""
 EVEN_SIDE, LEAST_SHOWN = 11, 0.3
-"""An even stain is averaged over a square of this side. At least this share of its paint is taken to show."""
+"""An even stain's hue is smoothed over a square of this side, and its amount over twice that. At least this share
+of its paint is taken to show."""
 WIDEST_MOVE, PAINTS = 2.0, (-5.0, 0.5)
 """The trust region of one update, and the range of the paint, in log reflectance."""
 
@@ -173,12 +174,14 @@ class Solution:
 
     def _even_out(self, ceiling: np.ndarray) -> None:
         """Within an even stain, give back to the paint all that was taken for the stain's own detail or excess."""
-        even = (ceiling > 0).astype(np.float32)
-        weight = box_mean(self.image(even), EVEN_SIDE)[self.where] + 1e-6
-        state = stacked(box_mean(self.image(self.state * even), EVEN_SIDE)[self.where]) / weight
-        amounts = state[: self._layer.substances]
-        amounts *= np.minimum(ceiling / (amounts.sum(axis=0) + 1e-6), 1)
-        state = self.state + even * np.clip(2 * weight - 1, 0, 1) * (state - self.state)
+        even = self.image((ceiling > 0)[None])
+        weight = box_mean(even, EVEN_SIDE)[self.where].T
+        state = self.state.copy()
+        state[-HUES:] = stacked(box_mean(self.image(state[-HUES:]) * even, EVEN_SIDE)[self.where]) / (weight + 1e-6)
+        # Not a mean: ink takes no stain, and would leave a shade of it all around the writing.
+        amounts = filled(self.image(np.minimum(state[:1], ceiling)), even)[..., 0]
+        state[0] = median(amounts, 2 * EVEN_SIDE - 1, ceiling.max())[self.where]
+        state = self.state + (ceiling > 0) * np.clip(2 * weight - 1, 0, 1) * (state - self.state)
         before, self.covered = (Covered(self._layer, self.paint, part) for part in (self.state, state))
         self.paint = self.paint + (before.look - self.covered.look) / np.maximum(self.covered.by_paint, LEAST_SHOWN)
         self.state = state

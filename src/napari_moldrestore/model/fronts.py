@@ -1,0 +1,87 @@
+"""The front of a stain: the step from clean to stained, where the same paint lies on both sides.
+
+Deep inside a stain, a paint that occurs nowhere else cannot be told from another paint under a stain of another colour.
+The step at the front needs no clean paint to compare with. It need not lie at the mask's edge, so it is sought along
+profiles across that edge. A clear stain of absorption k and amount a makes the step s = 2 a k in log reflectance.
+With C the covariance of the clean paint's own steps, the generalised least-squares estimate is
+
+    a = wᵀ s,    w = C⁻¹ k / (2 kᵀ C⁻¹ k)
+
+Its error is uncorrelated with the rest of the step. So steps that are chosen by `a` still have the stain's own colour
+on average, and k can be found by iterating from a poor guess.
+"""
+
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from ..tiling import scattered
+from .bands import DARK
+from .grids import near
+from .palette import NO_DONOR, Palette, pixels_at
+
+PROFILES, CLEAN_PROFILES = 500, 600
+OUTSIDE, INSIDE = 9, 20
+"""A front is sought from this far outside the mask to this far inside."""
+LAG, BEHIND = 3, (10, 16)
+"""The pixels that a step spans, and those behind it where the stain has its usual thickness, past any tide line."""
+ROUNDS = 3
+STRAY = 0.5
+"""A step is a front if it exceeds this share of what else changes there, both in standard deviations."""
+LEAST_SHARE, LEAST_STEP = 0.2, 3.5
+"""A front runs along this share of the stain's outline, and its usual step is this many standard deviations."""
+DARKEST = 0.005
+"""Reflectance is held above this before taking logs."""
+
+
+@dataclass(frozen=True, eq=False)
+class Front:
+    absorption: np.ndarray
+    """Of a unit amount."""
+    amount: float
+    """How much lies behind it."""
+
+
+def measure_front(palette: Palette, stain: np.ndarray, guess: np.ndarray, rng: np.random.Generator) -> Front | None:
+    """None if the stain, a map of the working copy, has no front. `guess` is its absorption, roughly."""
+    image, outline = palette.scan.image, stain & near(~stain, 1)
+    if not outline.any():
+        return None
+    places = np.array(scattered(outline, PROFILES, rng))
+    soft = cv2.GaussianBlur(stain.astype(np.float32), (0, 0), LAG)
+    inward = np.array([cv2.Sobel(soft, -1, across, 1 - across)[*places] for across in (0, 1)])
+    logs = _profiles(image, places, np.arctan2(*inward), np.arange(-OUTSIDE, INSIDE + BEHIND[1]))
+    steps = (logs[:-LAG] - logs[LAG:])[: OUTSIDE + INSIDE - LAG]
+
+    clean = np.array(scattered(palette.donors != NO_DONOR, CLEAN_PROFILES, rng))
+    bare = _profiles(image, clean, rng.uniform(0, 2 * np.pi, clean.shape[1]), np.arange(-2 * LAG, 2 * LAG + 1))
+    bare = np.hstack(bare[:-LAG] - bare[LAG:])
+    precision = np.linalg.inv(bare @ bare.T / bare.shape[1] + 1e-6 * np.eye(len(bare)))
+    sizes, absorption = np.sum(precision @ steps * steps, axis=1), guess
+    for _ in range(ROUNDS):
+        gauge = precision @ absorption / np.sqrt(absorption @ precision @ absorption)
+        along = gauge @ steps
+        merit = along - STRAY * np.sqrt(np.maximum(sizes - along**2, 0))
+        crossing = np.flatnonzero(merit.max(axis=0) > 0)
+        if len(crossing) < LEAST_SHARE * places.shape[1]:
+            return None
+        at = merit.argmax(axis=0)[crossing]
+        absorption = np.median(steps[at, :, crossing] / along[at, crossing, None], axis=0).clip(1e-6)
+    if np.median(along[at, crossing]) < LEAST_STEP:
+        return None
+    absorption /= 2 * absorption.max()
+    level = gauge @ logs / (2 * gauge @ absorption)
+    before, behind = (level[(at + np.arange(*span)[:, None]).clip(0), crossing] for span in ((-LAG, 0), BEHIND))
+    amount = np.median(before.mean(axis=0) - behind.mean(axis=0))
+    return Front(absorption.astype(np.float32), float(amount))
+
+
+def _profiles(image: np.ndarray, places: np.ndarray, angles: np.ndarray, distances: np.ndarray) -> np.ndarray:
+    """(distances, bands, places) log reflectance along lines through (2, places), each five pixels wide."""
+    offsets = (distances[:, None] + 1j * np.arange(-2, 3)[:, None, None]) * np.exp(1j * angles)
+    rows, columns = (
+        np.rint(place + step).astype(np.intp) for place, step in zip(places, (offsets.imag, offsets.real), strict=True)
+    )
+    logs = np.log(np.maximum(np.exp(pixels_at(image, rows, columns)).mean(axis=0) - DARK, DARKEST))
+    return (logs[1:] + logs[:-1]) / 2
