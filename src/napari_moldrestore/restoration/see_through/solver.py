@@ -40,6 +40,8 @@ UNMEASURED = 0.1**2
 EVEN_SIDE, LEAST_SHOWN = 11, 0.3
 """An even stain's hue is smoothed over a square of this side, and its amount over twice that. At least this share
 of its paint is taken to show."""
+TAKEN = 0.4
+"""A paint with less than this share of an even stain's largest amount has not taken it, or only in part."""
 WIDEST_MOVE, PAINTS = 2.0, (-5.0, 0.5)
 """The trust region of one update, and the range of the paint, in log reflectance."""
 
@@ -178,9 +180,11 @@ class Solution:
         weight = box_mean(even, EVEN_SIDE)[self.where].T
         state = self.state.copy()
         state[-HUES:] = stacked(box_mean(self.image(state[-HUES:]) * even, EVEN_SIDE)[self.where]) / (weight + 1e-6)
-        # Not a mean: ink takes no stain, and would leave a shade of it all around the writing.
-        amounts = filled(self.image(np.minimum(state[:1], ceiling)), even)[..., 0]
-        state[0] = median(amounts, 2 * EVEN_SIDE - 1, ceiling.max())[self.where]
+        # Ink takes no stain. If it had a say, a shade of the stain would be left all around the writing.
+        amounts, top = self.image(np.minimum(state[:1], ceiling)), ceiling.max()
+        taken = np.minimum(box_mean(amounts, 3) / (TAKEN * top), 1)
+        smooth = median(filled(amounts, even * taken**2)[..., 0], 2 * EVEN_SIDE - 1, top)
+        state[0] = (smooth * taken[..., 0])[self.where]
         state = self.state + (ceiling > 0) * np.clip(2 * weight - 1, 0, 1) * (state - self.state)
         before, self.covered = (Covered(self._layer, self.paint, part) for part in (self.state, state))
         self.paint = self.paint + (before.look - self.covered.look) / np.maximum(self.covered.by_paint, LEAST_SHOWN)
