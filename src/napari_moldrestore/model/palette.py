@@ -41,8 +41,9 @@ ALIKE = 4.0
 """A neighbour counts half when its squared step is this many times the usual one."""
 LAGS = np.array([(0, 2), (2, 0), (0, -2), (-2, 0), (3, 3), (3, -3), (-3, 3), (-3, -3)])
 """Steps that are long enough to cross the damage's grain, and mostly too short to leave a paint."""
-FAINT_LINE = 0.1
-"""A line or an edge that stands this high, in log reflectance, is taken to be the object's own."""
+FAINT_LINE, BESIDE_LINES = 0.1, 3
+"""A line or an edge that stands this high, in log reflectance, is taken to be the object's own. It mixes the paints
+up to this far away."""
 NO_DONOR, RULED_OUT = 255, np.float32(1e-9)
 BATCH = 2048
 
@@ -73,6 +74,10 @@ class Palette:
 
     on_line: np.ndarray
     """(rows, columns): true along lines and edges, with or without damage over them."""
+    plain: np.ndarray
+    """(rows, columns): true away from them."""
+    plain_odds: np.ndarray
+    """How much less likely each class is there. The grey between ink and paper fills no wide area."""
 
     def terms(self, logs: np.ndarray) -> np.ndarray:
         return quadratic_terms((logs - self.centre).T)
@@ -92,6 +97,8 @@ class Palette:
         lean = (SHRINKAGE * squares / (weight + 1e-9) + 1e-6)[..., None]
         means = (sums[..., :-2] + lean * self.means.T) / (weight[..., None] + lean)
         shares = weight / (weight[:, -1:] + 1e-9) + FAR_SHARE * self.shares
+        plain = self.plain.take(np.ravel_multi_index((rows, columns), self.plain.shape, mode="clip"))
+        shares[plain] *= self.plain_odds
         shares[:, -1] = STRANGE_SHARE
         return stacked(shares), means
 
@@ -148,6 +155,8 @@ def learn_palette(scan: WorkingCopy, damaged: np.ndarray, rng: np.random.Generat
     weights = likeness(sizes, usual_step) * there + 1e-9
     lagged, there = steps_by(LAGS[rng.integers(len(LAGS), size=len(rows))])
     on_line = line_height(scan.image.mean(axis=2)) > FAINT_LINE
+    plain = ~near(on_line, BESIDE_LINES)
+    in_plain = (shares @ plain[rows, columns] + 1) / (counts * plain[rows, columns].mean() + 1)
     classes, fit = _classified(scan.image, clean, mixture, centre)
     return Palette(
         scan,
@@ -163,6 +172,8 @@ def learn_palette(scan: WorkingCopy, damaged: np.ndarray, rng: np.random.Generat
         rare=clean & (fit < np.quantile(fit[rows, columns], 0.25)),
         donors=np.where(safe, classes, np.uint8(NO_DONOR)),
         on_line=on_line,
+        plain=plain,
+        plain_odds=np.append(np.minimum(in_plain, 1) ** 2, 1).astype(np.float32),
     )
 
 
