@@ -349,3 +349,51 @@ def test_a_dark_shape_that_lies_only_under_a_drift_of_specks_is_not_erased(purpl
     after = restore(Cube.from_array(scan * passed + 0.03 * (1 - passed), nm), drift).after.read()
     for part in (shape & ~specks, specks & ~ndimage.binary_dilation(shape, iterations=8)):
         assert np.abs(after[part] - scan[part]).mean() < 0.02
+
+
+def stained_paints(seed):
+    """Flat paints, and what a wide stain with a tide line passes of them."""
+    nm, rng = np.linspace(420, 900, 12), np.random.default_rng(seed)
+    scan, rust = flat_paints(nm, rng)
+    inside = 62 - np.hypot(ROWS - 20, COLUMNS - 40)
+    return nm, rng, scan, inside, np.exp(-((inside > 0) * (0.4 + 0.5 * np.exp(-inside.clip(0) / 3)))[..., None] * rust)
+
+
+def test_a_soft_passage_that_lies_only_under_a_stain_keeps_its_colour():
+    nm, rng, scan, inside, passed = stained_paints(2)
+    blue = 0.25 * np.exp(-(((nm - 650) / 120) ** 2))
+    hills = (1 + 6 * ndimage.gaussian_filter(rng.normal(size=inside.shape), 4)) * np.clip((inside + 12) / 20, 0, 1)
+    scan *= np.exp(-hills[..., None] * blue + rng.normal(0, 0.03, (SIZE, SIZE, 1)) * blue / 0.25)
+    after = restore(Cube.from_array(scan * passed, nm), inside > -10).after.read()
+    assert np.abs(after - scan)[inside > 12].mean() < 0.012
+
+
+def test_colonies_inside_a_stain_go_with_it():
+    nm, rng, scan, inside, passed = stained_paints(3)
+    apart = np.hypot((ROWS + 3) % 22 - 11, (COLUMNS + 5) % 24 - 12)
+    grain = np.exp(0.9 * ndimage.gaussian_filter(rng.normal(size=inside.shape), 0.8))
+    colonies = np.clip(1 - apart / 6, 0, 1) * grain * (inside > 5)
+    passed *= np.exp(-colonies[..., None] * np.exp(-(((nm - 560) / 70) ** 2)))
+    after = restore(Cube.from_array(scan * passed, nm), inside > 0).after.read()
+    assert np.abs(after - scan)[(colonies > 0.3) & (inside > 15)].max(axis=1).mean() < 0.04
+
+
+def test_writing_that_took_no_stain_is_not_paled_and_has_no_shade_around_it():
+    nm, _, scan, inside, passed = stained_paints(4)
+    ink = (COLUMNS % 26 < 8) & (ROWS % 40 > 12)
+    scan[ink] *= 0.3
+    passed[ink] = 1
+    after = restore(Cube.from_array(scan * passed, nm), inside > 0).after.read()
+    for part in (
+        ndimage.binary_erosion(ink, iterations=2),
+        ndimage.binary_dilation(ink, iterations=5) & ~ndimage.binary_dilation(ink),
+    ):
+        assert np.median((after / scan)[part & (inside > 20), 0]) == pytest.approx(1, abs=0.03)
+
+
+def test_a_smooth_sheet_of_bloom_is_not_taken_for_a_stain():
+    nm, _, scan, inside, _ = stained_paints(5)
+    scan *= 0.4
+    veil = 0.5 * np.clip(inside / 6, 0, 1)[..., None]
+    after = restore(Cube.from_array(scan * (1 - veil) + 0.85 * veil, nm), inside > 0).after.read()
+    assert np.abs(after - scan)[inside > 0].mean() < 0.02

@@ -10,7 +10,7 @@ from ..errors import NoDamage
 from ..progress import Progress
 from ..tiling import in_parallel, scattered, tiles
 from .algebra import stacked, transposed_times
-from .fronts import measure_front
+from .fronts import measure_stain
 from .grids import box_mean, depths, filled, grain, near, opened, without_lines
 from .hypotheses import AMOUNTS, Hypotheses, levels
 from .layer import Covered, Layer
@@ -131,8 +131,8 @@ def _learned(scan: WorkingCopy, mask: np.ndarray, rng: np.random.Generator, prog
     damage = Damage(palette, found.layer, found.shares, nowhere, nowhere, nowhere, nowhere, found.rival)
     if not (wide := wide_spots(depth)).any():
         return damage
-    amounts = _amounts(damage, wide)
-    damage = replace(damage, enclosed=enclosed_paints(amounts.sum(axis=0), depth, palette.on_line))
+    amounts = _amounts(damage, wide).sum(axis=0)
+    damage = replace(damage, enclosed=enclosed_paints(amounts, depth, palette.on_line))
     if stained := _as_even_stain(damage, amounts, depth, rng, progress.part(1, 1)):
         return stained
     if damage.enclosed.any():
@@ -144,21 +144,19 @@ def _as_even_stain(
     damage: Damage, amounts: np.ndarray, depth: np.ndarray, rng: np.random.Generator, progress: Progress
 ) -> Damage | None:
     """Learned again with a clear stain as its first substance, since a veil would explain any paint beneath it."""
-    palette, scan = damage.palette, damage.palette.scan
+    scan = damage.palette.scan
     rough = relative_grain(scan.image[..., scan.bands.visible].mean(axis=2), depth)
-    stains = sorted(even_stains(amounts.sum(axis=0), depth, rough), key=np.count_nonzero, reverse=True)
+    even = sorted(even_stains(amounts, depth, rough), key=np.count_nonzero, reverse=True)
+    stains = [stain for where in even if (stain := measure_stain(damage.palette, where, rng))]
     if not stains:
         return None
-    absorption = damage.layer.absorption[np.median(amounts[:, stains[0]], axis=1).argmax()]
-    fronts = [measure_front(palette, stain, absorption, rng) for stain in stains]
-    absorption = next((front.absorption for front in fronts if front), absorption)
-    found = find_substances(palette, depth > 0, rng, progress, damage.enclosed, absorption)
+    stained = np.any([stain.where for stain in stains], axis=0)
+    damage = replace(damage, palette=damage.palette.seen_through(stained))
+    found = find_substances(damage.palette, depth > 0, rng, progress, damage.enclosed, stains[0])
     if found is None:
         return None
-    amounts = _amounts(damage.of(found), np.any(stains, axis=0))
-    most = np.zeros_like(amounts[0])
-    for stain, front in zip(stains, fronts, strict=True):
-        most += ceiling(stain, amounts[0], depth, front.amount if front else 0)
+    amounts = _amounts(damage.of(found), stained)
+    most = np.sum([ceiling(stain, amounts[0], depth) for stain in stains], axis=0)
     return None if is_speckled(amounts.sum(axis=0), most > 0) else replace(damage.of(found), ceiling=most)
 
 

@@ -31,27 +31,32 @@ STRAY = 0.5
 """A step is a front if it exceeds this share of what else changes there, both in standard deviations."""
 LEAST_SHARE, LEAST_STEP = 0.2, 3.5
 """A front runs along this share of the stain's outline, and its usual step is this many standard deviations."""
+LEAST_DARKER = 0.3
+"""A stain is darker than its surroundings along this share of its outline. Elsewhere it may end at a dark paint."""
 DARKEST = 0.005
 """Reflectance is held above this before taking logs."""
 
 
 @dataclass(frozen=True, eq=False)
-class Front:
+class Stain:
+    where: np.ndarray
+    """A map of the working copy."""
     absorption: np.ndarray
-    """Of a unit amount."""
-    amount: float
-    """How much lies behind it."""
+    amount: float | None = None
+    """How much lies behind its front. None if it has none, and the absorption is then a guess."""
 
 
-def measure_front(palette: Palette, stain: np.ndarray, guess: np.ndarray, rng: np.random.Generator) -> Front | None:
-    """None if the stain, a map of the working copy, has no front. `guess` is its absorption, roughly."""
-    image, outline = palette.scan.image, stain & near(~stain, 1)
-    if not outline.any():
-        return None
+def measure_stain(palette: Palette, where: np.ndarray, rng: np.random.Generator) -> Stain | None:
+    """None if it is lighter than what lies around it, as a sheet of bloom is."""
+    image, outline = palette.scan.image, where & near(~where, 1)
     places = np.array(scattered(outline, PROFILES, rng))
-    soft = cv2.GaussianBlur(stain.astype(np.float32), (0, 0), LAG)
+    soft = cv2.GaussianBlur(where.astype(np.float32), (0, 0), LAG)
     inward = np.array([cv2.Sobel(soft, -1, across, 1 - across)[*places] for across in (0, 1)])
     logs = _profiles(image, places, np.arctan2(*inward), np.arange(-OUTSIDE, INSIDE + BEHIND[1]))
+    across = logs[:LAG].mean(axis=0) - logs[OUTSIDE + BEHIND[0] : OUTSIDE + BEHIND[1]].mean(axis=0)
+    if np.mean(darker := across.mean(axis=0) > 0) < LEAST_DARKER:
+        return None
+    guess = np.median(across[:, darker], axis=1).clip(1e-6)
     steps = (logs[:-LAG] - logs[LAG:])[: OUTSIDE + INSIDE - LAG]
 
     clean = np.array(scattered(palette.donors != NO_DONOR, CLEAN_PROFILES, rng))
@@ -65,16 +70,16 @@ def measure_front(palette: Palette, stain: np.ndarray, guess: np.ndarray, rng: n
         merit = along - STRAY * np.sqrt(np.maximum(sizes - along**2, 0))
         crossing = np.flatnonzero(merit.max(axis=0) > 0)
         if len(crossing) < LEAST_SHARE * places.shape[1]:
-            return None
+            return Stain(where, guess)
         at = merit.argmax(axis=0)[crossing]
         absorption = np.median(steps[at, :, crossing] / along[at, crossing, None], axis=0).clip(1e-6)
     if np.median(along[at, crossing]) < LEAST_STEP:
-        return None
+        return Stain(where, guess)
     absorption /= 2 * absorption.max()
     level = gauge @ logs / (2 * gauge @ absorption)
     before, behind = (level[(at + np.arange(*span)[:, None]).clip(0), crossing] for span in ((-LAG, 0), BEHIND))
     amount = np.median(before.mean(axis=0) - behind.mean(axis=0))
-    return Front(absorption.astype(np.float32), float(amount))
+    return Stain(where, absorption.astype(np.float32), float(amount))
 
 
 def _profiles(image: np.ndarray, places: np.ndarray, angles: np.ndarray, distances: np.ndarray) -> np.ndarray:

@@ -43,7 +43,7 @@ class Layer:
     """(substances, substances): how much of each row's substance lies with a unit of each column's."""
     stained: bool = False
     settled: bool = False
-    """Whether the first substance is an even stain, which does not scatter; and whether its absorption is held too."""
+    """Whether the first substance is an even stain, which does not scatter; and whether its colour is held too."""
 
     @property
     def substances(self) -> int:

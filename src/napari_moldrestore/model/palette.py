@@ -74,9 +74,9 @@ class Palette:
 
     on_line: np.ndarray
     """(rows, columns): true along lines and edges, with or without damage over them."""
-    plain: np.ndarray
-    """(rows, columns): true away from them."""
-    plain_odds: np.ndarray
+    plain: np.ndarray | None = None
+    """(rows, columns): true where the paint is known to lie away from them."""
+    plain_odds: np.ndarray | float = 1
     """How much less likely each class is there. The grey between ink and paper fills no wide area."""
 
     def terms(self, logs: np.ndarray) -> np.ndarray:
@@ -89,6 +89,13 @@ class Palette:
         donors = np.where(where | gone.take(self.donors), NO_DONOR, self.donors)
         return replace(self, donors=donors, shares=np.where(gone[: len(self.shares)], RULED_OUT, self.shares))
 
+    def seen_through(self, where: np.ndarray) -> Palette:
+        """For damage that hides no line there, so that the paints of edges need not be expected anywhere else."""
+        plain, count = ~near(self.on_line, BESIDE_LINES), len(self.shares)
+        some, every = (np.bincount(found.ravel(), minlength=256)[:count] for found in (self.donors[plain], self.donors))
+        odds = np.minimum((some + 1) / (every * some.sum() / max(every.sum(), 1) + 1), 1) ** 2
+        return replace(self, plain=plain & where, plain_odds=odds.astype(np.float32))
+
     def around(self, rows: np.ndarray, columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """At these places, the (classes, places) shares and the (places, classes, bands) means."""
         sums = _donor_sums(self.scan.image, self.donors, rows, columns, *spiral(), len(self.shares))
@@ -97,8 +104,10 @@ class Palette:
         lean = (SHRINKAGE * squares / (weight + 1e-9) + 1e-6)[..., None]
         means = (sums[..., :-2] + lean * self.means.T) / (weight[..., None] + lean)
         shares = weight / (weight[:, -1:] + 1e-9) + FAR_SHARE * self.shares
-        plain = self.plain.take(np.ravel_multi_index((rows, columns), self.plain.shape, mode="clip"))
-        shares[plain] *= self.plain_odds
+        if self.plain is not None:
+            shares[self.plain.take(np.ravel_multi_index((rows, columns), self.plain.shape, mode="clip"))] *= (
+                self.plain_odds
+            )
         shares[:, -1] = STRANGE_SHARE
         return stacked(shares), means
 
@@ -155,8 +164,6 @@ def learn_palette(scan: WorkingCopy, damaged: np.ndarray, rng: np.random.Generat
     weights = likeness(sizes, usual_step) * there + 1e-9
     lagged, there = steps_by(LAGS[rng.integers(len(LAGS), size=len(rows))])
     on_line = line_height(scan.image.mean(axis=2)) > FAINT_LINE
-    plain = ~near(on_line, BESIDE_LINES)
-    in_plain = (shares @ plain[rows, columns] + 1) / (counts * plain[rows, columns].mean() + 1)
     classes, fit = _classified(scan.image, clean, mixture, centre)
     return Palette(
         scan,
@@ -172,8 +179,6 @@ def learn_palette(scan: WorkingCopy, damaged: np.ndarray, rng: np.random.Generat
         rare=clean & (fit < np.quantile(fit[rows, columns], 0.25)),
         donors=np.where(safe, classes, np.uint8(NO_DONOR)),
         on_line=on_line,
-        plain=plain,
-        plain_odds=np.append(np.minimum(in_plain, 1) ** 2, 1).astype(np.float32),
     )
 
 

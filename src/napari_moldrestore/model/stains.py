@@ -9,6 +9,7 @@ from collections.abc import Iterator
 import cv2
 import numpy as np
 
+from .fronts import Stain
 from .grids import box_mean, grain, near, opened
 
 WIDE, DEEPEST = 12, 30
@@ -29,7 +30,8 @@ many times the amount of its rim."""
 SPECKLED = 0.22
 """In a drift of specks, half of the amounts differ from the mean around them by more than this share."""
 BEHIND_FRONT, HEADROOM = (8, 20), 1.3
-"""That rim lies between these depths, and nothing deeper holds more than this many times its amount."""
+"""That rim lies between these depths, and nothing deeper holds more than this many times its amount. Nor does the rim
+itself hold more than this many times what the step at the front shows."""
 
 
 def wide_spots(depth: np.ndarray) -> np.ndarray:
@@ -58,11 +60,13 @@ def even_stains(amounts: np.ndarray, depth: np.ndarray, rough: np.ndarray) -> It
             yield near(stain, BEHIND_FRONT[0]) & (depth > 0)
 
 
-def ceiling(stain: np.ndarray, amounts: np.ndarray, depth: np.ndarray, at_front: float) -> np.ndarray:
+def ceiling(stain: Stain, amounts: np.ndarray, depth: np.ndarray) -> np.ndarray:
     """The most that each pixel deep inside an even stain may hold, and 0 elsewhere."""
-    rim = amounts[stain & (depth > BEHIND_FRONT[0]) & (depth < BEHIND_FRONT[1])]
+    rim = amounts[stain.where & (depth > BEHIND_FRONT[0]) & (depth < BEHIND_FRONT[1])]
     usual = np.median(rim[rim >= min(FAINTEST, rim.max())])  # Ink takes no stain, and would pull it down.
-    return (stain & (depth > WIDE)) * np.float32(HEADROOM * max(usual, at_front))
+    if stain.amount is not None and stain.amount > FAINTEST:
+        usual = np.clip(usual, stain.amount, HEADROOM * stain.amount)
+    return (stain.where & (depth > WIDE)) * np.float32(HEADROOM * usual)
 
 
 def is_speckled(amounts: np.ndarray, where: np.ndarray) -> bool:

@@ -15,6 +15,7 @@ from ..tiling import in_parallel, scattered
 from .algebra import dot, predictive_precision, times
 from .bands import from_log
 from .fitting import fitted, in_unit_amounts
+from .fronts import Stain
 from .grids import depths, structure_tensor
 from .hypotheses import TAIL, levels, substance_of
 from .layer import HUES, Layer
@@ -80,9 +81,9 @@ def find_substances(
     rng: np.random.Generator,
     progress: Progress,
     unknown: np.ndarray | None = None,
-    stain: np.ndarray | None = None,
+    stain: Stain | None = None,
 ) -> Substances | None:
-    """None if the mask holds no damage. `unknown` paint is not learned from. `stain` is an even stain's absorption."""
+    """None if the mask holds no damage. `unknown` paint is not learned from. An even `stain` becomes the first."""
     scan = palette.scan
     usable = mask & scan.measured & ~scan.backdrop & (unknown is None or ~unknown)
     if not usable.any():
@@ -130,13 +131,13 @@ def find_substances(
     return Substances(layer, whole.explained(layer).shares, rival)
 
 
-def _stained(layer: Layer, absorption: np.ndarray, sample: Sample) -> Layer:
-    """With an even stain of about this absorption. A fit that strays far from it has taken in the paint's colour."""
-    start = replace(_with(layer, absorption, 0 * absorption), stained=True)
+def _stained(layer: Layer, stain: Stain, sample: Sample) -> Layer:
+    """With an even stain. A fit that strays far from the colour of its front has taken in the paint's."""
+    start = replace(_with(layer, stain.absorption, 0 * stain.absorption), stained=True)
     before = sample.explained(start)
     layer, _ = fitted(start, before, sample, 2 * ROUNDS)
-    first, last = (curve / np.linalg.norm(curve) for curve in (absorption, layer.absorption[0]))
-    if np.linalg.norm(last - first) > LEEWAY:
+    first, last = (curve / np.linalg.norm(curve) for curve in (stain.absorption, layer.absorption[0]))
+    if stain.amount is not None and np.linalg.norm(last - first) > LEEWAY:
         layer, _ = fitted(replace(start, settled=True), before, sample, 1)
     return replace(layer, settled=True)
 

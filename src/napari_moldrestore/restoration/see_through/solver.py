@@ -25,10 +25,12 @@ SPREAD_SAY, JUMP_SAY = 0.3, 0.5
 """It may also differ as the neighbours do among themselves, and as it did before, which lets specks stand."""
 UNKNOWN = 3.0
 """A patch that misfits by this many times the expected chi-square is as likely as not an unknown paint."""
+HOLE_WIDTH, HOLE_DOUBT = 11, 8.0
+"""In a hole in the damage that is narrower than this, the misfit counts up to this many times more."""
 UNKNOWN_SPREAD, UNKNOWN_GRAIN = 0.01, 0.02
 """The share of a strange paint's covariance by which it may differ from that guess, and its amounts from theirs."""
-SPECK_WIDTH, THIN = 7, 0.1
-"""A peak of damage that is narrower than this is a speck, as far as it stands above this amount."""
+SPECK_WIDTH, SPECK_HEIGHT, THIN = 7, 2.0, 0.1
+"""A speck is a peak of damage that is narrower than this, and this many times its ground plus this amount."""
 CAUTION = 0.9
 """The share of its surroundings' correction that an unknown paint is given."""
 HUE_STEP, HUE_SAY = 0.25, 0.97
@@ -82,6 +84,7 @@ class Solution:
         # are the damage's own grain.
         misfit = np.exp(self.smoothed(np.log(self.chi_square + 0.1), 3))
         misfit = np.minimum(misfit, opened(self.image(self.chi_square), 3)[where])
+        misfit *= 1 + HOLE_DOUBT * self._holes() ** 2
         strange = np.maximum(belief.classes[-1], damage.enclosed[self.rows, self.columns])
         self.unknown = np.maximum(strange, 1 - 1 / (1 + (misfit / UNKNOWN) ** 4))
         """From 0 to 1: how likely the paint is like nothing clean."""
@@ -134,6 +137,12 @@ class Solution:
     def smoothed(self, values: np.ndarray, side: int) -> np.ndarray:
         return box_mean(self.image(values), side)[self.where] / box_mean(self.where, side)[self.where]
 
+    def _holes(self) -> np.ndarray:
+        """From 0 to 1: how far a small patch seems bare amid damage. A covered paint may pass for a bare one."""
+        total = self.image(self.amounts.sum(axis=0))
+        around = -opened(-total, HOLE_WIDTH)
+        return opened((around - total) / (around + 2 * THIN), 3)[self.where]
+
     def _from_surroundings(self, values: np.ndarray) -> np.ndarray:
         """These values where the paint is known, and elsewhere those of the wide, known areas around.
 
@@ -143,7 +152,7 @@ class Solution:
         wide = opened(1 - self.image(1 - known), SPECK_WIDTH)[self.where]
         total = self.amounts.sum(axis=0).clip(0)
         between_specks = (opened(self.image(total), SPECK_WIDTH)[self.where] + THIN) / (total + THIN)
-        weights = (wide * between_specks)[None] ** 2
+        weights = (wide * np.minimum(SPECK_HEIGHT * between_specks, 1))[None] ** 2
         around = stacked(filled(self.image(values), self.image(weights))[self.where])
         return around + known**2 * (values - around)
 

@@ -4,7 +4,8 @@ The solver's own variance believes the model. So a pixel's predicted variance al
 
 - how badly the model fits it (chi-square), and the whole correction if its paint is unknown;
 - the *disagreement* between the paint that its own spectrum gave, and the paint that its neighbours led to;
-- a *leftover*: the spot still differs from its surroundings in the way that it did before.
+- a *leftover*: the spot still differs from its surroundings in the way that it did before;
+- a part of any correction by a further substance, which was learned from less, and may be part paint.
 
 They weigh more where the damage is *dense*, and dims even its clearest band, since then no band is sure.
 """
@@ -16,7 +17,7 @@ from ...model.layer import HUES
 from ...model.palette import Palette
 from .solver import Solution
 
-MISFIT, UNKNOWN, LEFTOVER, FINE = 2.7, 0.25, 0.05, 1.0
+MISFIT, UNKNOWN, FURTHER, LEFTOVER, FINE = 2.7, 0.25, 0.02, 0.05, 1.0
 ALONE, DISAGREEMENT = (0.2, 1.15), (0.6, 5.0, 0.85, 2.1)
 """The weights, set against the real errors on simulated damage of many kinds. `FINE` is that of hidden detail between
 the wide bands. The last two rise with the density, and the last also with the dimming and with an unusual hue."""
@@ -38,7 +39,7 @@ def predicted_error(palette: Palette, solution: Solution, fine_variance: float) 
     around = filled(np.exp(palette.scan.image[solution.window][..., bands.visible]), _outside(solution))
     leftover = np.mean((around[solution.where].T - paint[bands.visible]) * change[bands.visible], axis=0).clip(0)
     variance = MISFIT * np.minimum(solution.chi_square, WORST_MISFIT) * (share @ (solution.variance * paint**2))
-    variance += UNKNOWN * solution.unknown * (share @ change**2)
+    variance += (UNKNOWN * solution.unknown + FURTHER * (solution.amounts.argmax(axis=0) > 0)) * (share @ change**2)
     variance += np.dot(ALONE, signs[:2]) * (share @ (solution.variance_alone * paint**2))
     variance += np.dot(DISAGREEMENT, signs) * solution.smoothed(share @ (paint - np.exp(solution.alone)) ** 2, PATCH)
     variance += LEFTOVER * (dense + dimmed**4) * leftover + FINE * fine_variance * dimmed
