@@ -106,7 +106,9 @@ class Solution:
         self.paint += self.unknown**2 * (self._guess - self.paint)
         self.variance = self._paint_variance()
         """The paint's variance if its neighbours were known."""
-        if (ceiling := damage.ceiling[self.rows, self.columns]).any():
+        ceiling = damage.ceiling[self.rows, self.columns]
+        self.even = ceiling > 0
+        if self.even.any():
             self._even_out(ceiling)
 
     @property
@@ -185,7 +187,7 @@ class Solution:
 
     def _even_out(self, ceiling: np.ndarray) -> None:
         """Within an even stain, give back to the paint all that was taken for the stain's own detail or excess."""
-        even = self.image((ceiling > 0)[None])
+        even = self.image(self.even[None])
         weight = box_mean(even, EVEN_SIDE)[self.where].T
         state = self.state.copy()
         state[-HUES:] = stacked(box_mean(self.image(state[-HUES:]) * even, EVEN_SIDE)[self.where]) / (weight + 1e-6)
@@ -194,7 +196,7 @@ class Solution:
         taken = np.minimum(box_mean(amounts, 3) / (TAKEN * top), 1)
         smooth = median(filled(amounts, even * taken**2)[..., 0], 2 * EVEN_SIDE - 1, top)
         state[0] = (smooth * taken[..., 0])[self.where]
-        state = self.state + (ceiling > 0) * np.clip(2 * weight - 1, 0, 1) * (state - self.state)
+        state = self.state + self.even * np.clip(2 * weight - 1, 0, 1) * (state - self.state)
         before, self.covered = (Covered(self._layer, self.paint, part) for part in (self.state, state))
         self.paint = self.paint + (before.look - self.covered.look) / np.maximum(self.covered.by_paint, LEAST_SHOWN)
         self.state = state

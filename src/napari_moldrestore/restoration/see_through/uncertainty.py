@@ -21,6 +21,8 @@ MISFIT, UNKNOWN, FURTHER, LEFTOVER, FINE = 2.7, 0.25, 0.02, 0.05, 1.0
 ALONE, DISAGREEMENT = (0.2, 1.15), (0.6, 5.0, 0.85, 2.1)
 """The weights, set against the real errors on simulated damage of many kinds. `FINE` is that of hidden detail between
 the wide bands. The last two rise with the density, and the last also with the dimming and with an unusual hue."""
+UNKNOWN_COVER = 0.03
+"""An unknown paint may lie under more or less than its surroundings do, except in an even stain."""
 WORST_MISFIT = 20.0
 PATCH = 5
 """Disagreement is averaged over a square of this size, since errors come in patches."""
@@ -40,6 +42,8 @@ def predicted_error(palette: Palette, solution: Solution, fine_variance: float) 
     leftover = np.mean((around[solution.where].T - paint[bands.visible]) * change[bands.visible], axis=0).clip(0)
     variance = MISFIT * np.minimum(solution.chi_square, WORST_MISFIT) * (share @ (solution.variance * paint**2))
     variance += (UNKNOWN * solution.unknown + FURTHER * (solution.amounts.argmax(axis=0) > 0)) * (share @ change**2)
+    cover = solution.smoothed(solution.amounts.sum(axis=0).clip(0, 1), PATCH) * ~solution.even
+    variance += UNKNOWN_COVER * solution.unknown * cover * (share @ paint**2)
     variance += np.dot(ALONE, signs[:2]) * (share @ (solution.variance_alone * paint**2))
     variance += np.dot(DISAGREEMENT, signs) * solution.smoothed(share @ (paint - np.exp(solution.alone)) ** 2, PATCH)
     variance += LEFTOVER * (dense + dimmed**4) * leftover + FINE * fine_variance * dimmed
