@@ -9,12 +9,14 @@ from matplotlib.colors import Normalize
 from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.patches import Patch
+from matplotlib.transforms import Bbox
 from mpl_toolkits.axes_grid1.anchored_artists import AnchoredSizeBar
 
 from ...evaluation.maps import UNMATCHED
 from ...restoration.registry import METHODS
 from ...spectra.figure import font_families
-from .dossier import COLORMAP, Dossier, fitted, to_8_bit
+from .dossier import COLORMAP, Dossier, to_8_bit
+from .inset import Inset
 from .mask_origin import counts
 
 DPI = 400
@@ -46,7 +48,7 @@ def draw_plate(dossier: Dossier) -> Figure:
     if kinds:
         panels["d  Kinds of damage"] = dossier.kinds_picture()
     for index, (title, picture) in enumerate(panels.items(), 1):
-        _show(figure.add_subplot(down, across, index), picture, title, round(max(width, height) * DPI))
+        _show(figure.add_subplot(down, across, index), picture, title)
     if record.pixel_mm:
         _scale_bar(figure.axes[0], record.pixel_mm, (rows, columns), height / rows)
     if kinds:
@@ -81,7 +83,7 @@ def write_maps(folder: Path, dossier: Dossier) -> None:
         height = min(TALLEST_IN, 4.4 * rows / columns) + (0.75 if found.unmatched is None else 1)
         figure = Figure(figsize=(4.5, height), layout="constrained")
         axes = figure.add_subplot()
-        _show(axes, dossier.map_picture(found), f"{found.name} of the virtual restoration", 1300)
+        _show(axes, dossier.map_picture(found), f"{found.name} of the virtual restoration")
         scale = ScalarMappable(Normalize(0, found.top), COLORMAP)
         bar = figure.colorbar(scale, ax=axes, location="bottom", extend="max", aspect=35, pad=0.02)
         bar.set_label("ΔE (CIEDE2000)", size=8)
@@ -93,17 +95,17 @@ def write_maps(folder: Path, dossier: Dossier) -> None:
 
 
 def _save(figure: Figure, path: Path, dpi: int) -> None:
-    """The layout is settled first, because `savefig` would resample every picture once more to find it."""
+    """The layout is settled first, because `savefig` would draw the figure once more to find it."""
     figure.set_dpi(dpi)
     ConstrainedLayoutEngine().execute(figure)
     figure.set_layout_engine(None)
     figure.savefig(path, dpi=dpi, pil_kwargs={"compress_level": 3})
 
 
-def _show(axes: Axes, picture: np.ndarray, title: str, longest: int) -> None:
-    """Pillow does the resizing, because matplotlib would hold up the window's thread meanwhile."""
+def _show(axes: Axes, picture: np.ndarray, title: str) -> None:
     rows, columns, _ = picture.shape
-    axes.imshow(fitted(picture, longest), extent=(0, columns, rows, 0), interpolation="bilinear")
+    axes.set(xlim=(0, columns), ylim=(rows, 0), aspect="equal", xticks=(), yticks=())
+    axes.add_artist(Inset(axes, picture, Bbox.from_bounds(0, 0, columns, rows)))
     axes.set_title(title, loc="left", size=7.5, pad=4)
     axes.set_anchor("W")
     axes.set_axis_off()

@@ -7,12 +7,14 @@ import numpy as np
 from matplotlib.figure import Figure
 from matplotlib.patches import Rectangle
 from matplotlib.patheffects import withStroke
+from matplotlib.transforms import Bbox
 
 from ....detection.kinds import plain_text
 from ....progress import Progress
 from ....spectra.figure import font_families
 from ....survey.measuring import DamageSurvey, Spot
-from ..dossier import fitted, grey_print
+from ..dossier import grey_print
+from ..inset import Inset
 from ..kinds import KindMap
 from ..pages import embedded, filled
 from .layout import INK, Layout, lay_out
@@ -44,8 +46,8 @@ def write_damage_map(
     )
     (folder / SVG).write_bytes(drawing)
     progress.update(0.5, "Drawing the damage map")
-    painted = fitted(KindMap(found.kinds, found.counted).painted(ground), longest)
-    _figure(layout, np.asarray(painted)).savefig(folder / PNG, dpi=DPI, pil_kwargs={"compress_level": 3})
+    painted = KindMap(found.kinds, found.counted).painted(ground)
+    _figure(layout, painted).savefig(folder / PNG, dpi=DPI, pil_kwargs={"compress_level": 3})
 
 
 def _outline(spot: Spot, numbered: np.ndarray) -> str:
@@ -61,7 +63,7 @@ def _outline(spot: Spot, numbered: np.ndarray) -> str:
 def _figure(layout: Layout, painted: np.ndarray) -> Figure:
     figure = Figure(figsize=(layout.width / MM_PER_INCH, layout.height / MM_PER_INCH))
     axes, (x, y, width, height, _) = figure.add_axes((0, 0, 1, 1)), layout.picture
-    axes.imshow(painted, extent=(x, x + width, y + height, y), interpolation="bilinear")
+    axes.add_artist(Inset(axes, painted, Bbox.from_bounds(x, y, width, height)))
     axes.set(xlim=(0, layout.width), ylim=(layout.height, 0))
     axes.set_axis_off()
     for box in (*layout.legend.boxes, *layout.scale_bar.boxes):
