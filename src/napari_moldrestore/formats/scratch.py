@@ -30,5 +30,5 @@ def scratch_array(shape: tuple[int, ...], dtype: np.dtype) -> np.ndarray:
 def blank_changes(mask: np.ndarray, cube: Cube) -> tuple[np.ndarray, np.ndarray]:
     """The `index` and the still empty `values` for `cube.changed`: a row for each masked pixel, in row-major order."""
     index, count = np.full(cube.size, -1, np.int32), int(np.count_nonzero(mask))
-    index[mask] = np.arange(count)
+    index[mask] = np.arange(count, dtype=np.int32)
     return index, scratch_array((count, cube.shape[2]), cube.stored.dtype)

@@ -141,7 +141,7 @@ def follow_mask(result: Restoration, mask: ArrayLike, *, progress: Progress = SI
                 for part, outer, at in zip(tile, around, (rows, columns), strict=True)
             )
             windows.append((down, across))
-    return replace(_filled(result, mask, windows, progress), draft=True) if windows else result
+    return _filled(result, mask, windows, progress) if windows else result
 
 
 def checked_mask(cube: Cube, mask: ArrayLike, protected: ArrayLike | None = None) -> np.ndarray:
@@ -180,16 +180,12 @@ def why_unusable(method: Method, cube: Cube, split_nm: float = CommonSettings.sp
 def _filled(
     earlier: Restoration, mask: np.ndarray, windows: list[Window], progress: Progress, on_filled: OnFilled | None = None
 ) -> Restoration:
-    """Restore the windows, and keep the earlier result elsewhere."""
+    """Restore the windows. An earlier result is kept elsewhere, which makes this one a draft."""
     cube, filler = earlier.before, earlier.filler
     assert filler is not None
     index, values = blank_changes(mask, cube)
-    maps = {name: getattr(earlier, name) for name in MAPS}
-    maps = {name: old * mask for name, old in maps.items() if old is not None}
-    if old := earlier.after.changes if earlier.mask.any() else None:
-        for strip in tiles(mask.shape, 64):
-            kept = mask[strip] & earlier.mask[strip]
-            values[index[strip][kept]] = old.values[old.index[strip][kept]]
+    draft = bool(earlier.mask.any())
+    maps = _carried_over(earlier, mask, values) if draft else {}
 
     def fill_in(window: Window) -> Patch:
         patch = filler.fill(window, mask)
@@ -213,16 +209,36 @@ def _filled(
                 maps[name][window][mask[window]] = found
         if on_filled:
             on_filled(window, lambda: cube.changed(index, values))
-    notes = filler.notes + _guessed(maps.get("unmatched"), mask)
-    return replace(earlier, after=cube.changed(index, values), mask=mask, notes=notes, **maps)
+    notes = filler.notes + _guessed(maps.get("unmatched"), mask, draft=draft)
+    return replace(earlier, after=cube.changed(index, values), mask=mask, notes=notes, draft=draft, **maps)
 
 
-def _guessed(unmatched: np.ndarray | None, mask: np.ndarray) -> tuple[str, ...]:
+def _carried_over(earlier: Restoration, mask: np.ndarray, values: np.ndarray) -> dict[str, np.ndarray]:
+    """Its maps for another mask, with its spectra copied into `values`. Pixels that are new get any spectrum."""
+    old = earlier.after.changes
+    assert old is not None
+    maps = {name: np.zeros(mask.shape, found.dtype) for name in MAPS if (found := getattr(earlier, name)) is not None}
+    strips = tiles(mask.shape, 64)
+    starts = np.cumsum([0, *(np.count_nonzero(mask[strip]) for strip in strips)])
+
+    def carry(number: int) -> None:
+        strip = strips[number]
+        old.values.take(old.index[strip][mask[strip]], 0, values[starts[number] : starts[number + 1]], "clip")
+        for name, found in maps.items():
+            np.copyto(found[strip], getattr(earlier, name)[strip], where=mask[strip])
+
+    list(in_parallel(carry, range(len(strips))))
+    return maps
+
+
+def _guessed(unmatched: np.ndarray | None, mask: np.ndarray, *, draft: bool) -> tuple[str, ...]:
     if unmatched is None or not unmatched.any():
         return ()
-    numbers, areas = label_spots(mask)
-    pixels, spots = np.count_nonzero(unmatched), np.count_nonzero(np.bincount(numbers[unmatched]))
+    place = f"{np.count_nonzero(unmatched):,} pixels"
+    if not draft:  # Counting the spots of a large scan would take as long as all the rest of a draft.
+        numbers, areas = label_spots(mask)
+        place = f"{np.count_nonzero(np.bincount(numbers[unmatched])):,} of the {len(areas) - 1:,} spots, {place} in all"
     return (
-        f"In {spots:,} of the {len(areas) - 1:,} spots, {pixels:,} pixels in all, the paint is like nothing clean or "
-        "does not show through. It was guessed from its surroundings there, and is marked on the map of uncertainty.",
+        f"In {place}, the paint is like nothing clean or does not show through. "
+        "It was guessed from its surroundings there, and is marked on the map of uncertainty.",
     )
