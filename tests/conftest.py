@@ -11,7 +11,7 @@ import pytest
 
 
 def pytest_configure():
-    """Workers and commands inherit these. On busy cores, the threads of BLAS and of Mesa only wait for each other."""
+    """On busy cores, the threads of BLAS and of Mesa only wait for each other. Commands inherit their limits."""
     os.environ.setdefault("LP_NUM_THREADS", "0")
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     gc.set_threshold(100_000)  # With so many libraries loaded, each collection is slow.

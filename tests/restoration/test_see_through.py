@@ -397,3 +397,15 @@ def test_a_smooth_sheet_of_bloom_is_not_taken_for_a_stain():
     veil = 0.5 * np.clip(inside / 6, 0, 1)[..., None]
     after = restore(Cube.from_array(scan * (1 - veil) + 0.85 * veil, nm), inside > 0).after.read()
     assert np.abs(after - scan)[inside > 0].mean() < 0.02
+
+
+def test_a_small_paint_that_passes_for_a_bare_one_under_a_spot_is_corrected_like_its_surroundings():
+    nm, rng = np.linspace(420, 900, 12), np.random.default_rng(6)
+    scan, rust = flat_paints(nm, rng)
+    apart = np.hypot(ROWS % 40 - 20, COLUMNS % 40 - 20) + 99 * (COLUMNS > 80)
+    seal, pink = (abs(ROWS - 60) < 4) & (abs(COLUMNS - 60) < 4), np.exp(-np.exp(-(((nm - 540) / 40) ** 2)))
+    scan[seal] *= pink
+    scan[:, 88:104] *= pink * np.exp(-0.7 * rust + 0.012 * np.cos(nm / 25))  # Nearly what the seal will look like.
+    spots = np.clip(2 - apart / 7, 0, 0.7) * np.exp(0.3 * ndimage.gaussian_filter(rng.normal(size=seal.shape), 1))
+    after = restore(Cube.from_array(scan * np.exp(-spots[..., None] * rust), nm), spots > 0).after.read()
+    assert np.median((after / scan)[seal, 0]) > 0.8

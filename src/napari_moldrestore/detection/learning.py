@@ -36,7 +36,7 @@ NEAREST, OVERSHARE, CLAIM = 0.32, 1.3, 4.0
 times its share of them. It takes a dab if it explains it no worse than the damage does, less this log density."""
 CRISP = ((OUTLINED, 0.3), (0.3, 0.08))
 """Crisp spots have this share of a crisp outline, and logs that differ by less than this. The second kind is opaque."""
-FRONT = ((0.8, 0.6),)
+FRONT = (0.8, 0.6)
 """The same for dabs that may lie in one stain over several paints, though outlines cut it into pieces."""
 BARE_LINES = 0.4
 """A dab's neighbour on a line, far from any dab, is at least this likely to be clean, however like the dabs it is."""
@@ -110,7 +110,7 @@ class _Learner:
         beside_dabs = lattice.grow(marked, 2)
         stain = stains(*lattice.images(like_dabs & ~self.shapes, beside_dabs)).ravel()
         outline = outlined(*lattice.images(like_dabs, beside_dabs, on_line))[1]
-        crisp = self._is_crisp(outline, CRISP) if self.dabs else self.teachers[0].crisp
+        crisp = self._is_crisp(outline, *CRISP) if self.dabs else self.teachers[0].crisp
         # The edges of crisp spots, and a stain's front, are no lines of the object's.
         has_edges = crisp or bool(outline > OUTLINED and (stain.any() or self._is_crisp(outline, FRONT)))
         self.drawn = drawn = on_line & (self.away > AWAY) & (not has_edges)
@@ -161,7 +161,7 @@ class _Learner:
         even = ~self.lattice.grow(~(found & (mottle < EVEN)), 2)
         return self.lattice.grow(even, SPOT_REACH) & found & (self.away > SPOT_REACH)
 
-    def _is_crisp(self, outline: float, kinds: tuple[tuple[float, float], ...]) -> bool:
+    def _is_crisp(self, outline: float, *kinds: tuple[float, float]) -> bool:
         """Whether the dabbed spots have crisp edges of their own. Dabs on a busy drawing only seem to."""
         spread = np.subtract(*np.percentile(self.features.level_of(self.dabs.logs), (80, 20)))
         return any(outline > share and spread < widest for share, widest in kinds)

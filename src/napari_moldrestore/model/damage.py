@@ -146,8 +146,11 @@ def _as_even_stain(
     """Learned again with a clear stain as its first substance, since a veil would explain any paint beneath it."""
     scan = damage.palette.scan
     rough = relative_grain(scan.image[..., scan.bands.visible].mean(axis=2), depth)
-    even = sorted(even_stains(amounts, depth, rough), key=np.count_nonzero, reverse=True)
-    stains = [stain for where in even if (stain := measure_stain(damage.palette, where, rng))]
+    stains = []
+    for where in sorted(even_stains(amounts, depth, rough), key=np.count_nonzero, reverse=True):
+        places = scattered(where, BATCH, rng)
+        darkening = np.median(damage.believe(*places).paint - pixels_at(scan.image, *places), axis=1)
+        stains += filter(None, [measure_stain(damage.palette, where, darkening, rng)])
     if not stains:
         return None
     stained = np.any([stain.where for stain in stains], axis=0)

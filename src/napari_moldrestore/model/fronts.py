@@ -32,7 +32,7 @@ STRAY = 0.5
 LEAST_SHARE, LEAST_STEP = 0.2, 3.5
 """A front runs along this share of the stain's outline, and its usual step is this many standard deviations."""
 LEAST_DARKER = 0.3
-"""A stain is darker than its surroundings along this share of its outline. Elsewhere it may end at a dark paint."""
+"""If a stain is darker than its surroundings along this share of its outline, that is the best first guess."""
 DARKEST = 0.005
 """Reflectance is held above this before taking logs."""
 
@@ -46,17 +46,19 @@ class Stain:
     """How much lies behind its front. None if it has none, and the absorption is then a guess."""
 
 
-def measure_stain(palette: Palette, where: np.ndarray, rng: np.random.Generator) -> Stain | None:
-    """None if it is lighter than what lies around it, as a sheet of bloom is."""
+def measure_stain(palette: Palette, where: np.ndarray, darkening: np.ndarray, rng: np.random.Generator) -> Stain | None:
+    """None if it lightens, as a sheet of bloom does. `darkening` is its usual effect on the logs, by a first fit."""
     image, outline = palette.scan.image, where & near(~where, 1)
     places = np.array(scattered(outline, PROFILES, rng))
     soft = cv2.GaussianBlur(where.astype(np.float32), (0, 0), LAG)
     inward = np.array([cv2.Sobel(soft, -1, across, 1 - across)[*places] for across in (0, 1)])
     logs = _profiles(image, places, np.arctan2(*inward), np.arange(-OUTSIDE, INSIDE + BEHIND[1]))
     across = logs[:LAG].mean(axis=0) - logs[OUTSIDE + BEHIND[0] : OUTSIDE + BEHIND[1]].mean(axis=0)
-    if np.mean(darker := across.mean(axis=0) > 0) < LEAST_DARKER:
+    if np.mean(darker := across.mean(axis=0) > 0) >= LEAST_DARKER:
+        darkening = np.median(across[:, darker], axis=1)
+    if darkening.mean() <= 0:
         return None
-    guess = np.median(across[:, darker], axis=1).clip(1e-6)
+    guess = darkening.clip(1e-6)
     steps = (logs[:-LAG] - logs[LAG:])[: OUTSIDE + INSIDE - LAG]
 
     clean = np.array(scattered(palette.donors != NO_DONOR, CLEAN_PROFILES, rng))

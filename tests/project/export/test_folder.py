@@ -10,7 +10,11 @@ from html.parser import HTMLParser
 import numpy as np
 import pytest
 import tifffile
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.figure import Figure
 from matplotlib.text import Text
+from matplotlib.transforms import Bbox
+from mpl_toolkits.axes_grid1.anchored_artists import AnchoredSizeBar
 from PIL import Image, ImageCms
 
 from napari_moldrestore import colour
@@ -22,6 +26,7 @@ from napari_moldrestore.formats.opening import open_cube
 from napari_moldrestore.progress import Progress
 from napari_moldrestore.project.export.dossier import gather
 from napari_moldrestore.project.export.folder import export, unused_folder
+from napari_moldrestore.project.export.inset import Inset
 from napari_moldrestore.project.export.plate import draw_plate
 from napari_moldrestore.project.export.recipe import Context, save_restoration
 from napari_moldrestore.project.export.replay import replay
@@ -153,7 +158,9 @@ def test_a_failure_leaves_no_folder(work, tmp_path, failure):
 def test_the_plate_has_a_true_scale_bar_when_the_pixel_size_is_known(work, tmp_path, pixel_mm):
     context = Context(replace(work.record, pixel_mm=pixel_mm))
     plate = draw_plate(gather(work.restoration, save_restoration(work.restoration, tmp_path / "a", context=context)))
-    bars = [(bar.txt_label.get_text(), bar.size_bar.get_children()[0].get_width()) for bar in plate.axes[0].artists]
+    bars = [
+        (bar.txt_label.get_text(), bar.size_bar.get_children()[0].get_width()) for bar in plate.findobj(AnchoredSizeBar)
+    ]
     assert bars == ([("2 mm", 8)] if pixel_mm else [])
     assert plate.get_suptitle() == work.record.object
     with warnings.catch_warnings():
@@ -170,9 +177,23 @@ def test_the_scale_bar_of_a_long_thin_scan_covers_neither_it_nor_a_caption(size,
     context = Context(Record(object="A long title " * 8, pixel_mm=0.25))
     plate = draw_plate(gather(result, save_restoration(result, tmp_path / "a", context=context)))
     plate.draw_without_rendering()
-    (bar,) = plate.axes[0].artists
+    (bar,) = plate.findobj(AnchoredSizeBar)
     captions = [text for text in plate.findobj(Text) if text.get_text().startswith(("a  ", "b  ", "A long"))]
     assert len(captions) == 3
     box = bar.get_window_extent().padded(-0.1)
     assert not [other for other in (*captions, *plate.axes) if box.overlaps(other.get_window_extent())]
     assert all(plate.bbox.contains(*corner) for corner in box.corners())
+
+
+@pytest.mark.parametrize("size", [(6, 9), (900, 1350)])
+def test_a_picture_fills_its_box_in_a_figure_the_right_way_up(size):
+    picture = np.zeros((*size, 3), np.uint8)
+    picture[: size[0] // 2, : size[1] // 3] = 200, 30, 10
+    figure = Figure(figsize=(2, 2), dpi=100)
+    axes = figure.add_axes((0, 0, 1, 1), xlim=(0, 200), ylim=(200, 0), xticks=(), yticks=(), frameon=False)
+    axes.add_artist(Inset(axes, picture, Bbox.from_bounds(30, 20, 90, 60)))
+    canvas = FigureCanvasAgg(figure)
+    canvas.draw()
+    expected = np.full((200, 200, 3), 255)
+    expected[20:80, 30:120], expected[20:50, 30:60] = 0, (200, 30, 10)
+    assert np.abs(np.asarray(canvas.buffer_rgba())[..., :3] - expected).max() < 30

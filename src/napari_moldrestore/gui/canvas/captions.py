@@ -25,6 +25,7 @@ def name_of(scan: Cube) -> str:
 class Captions:
     def __init__(self, viewer: Viewer, canvas: QOpenGLWidget, queue: GuiQueue) -> None:
         self._canvas, self._queue = canvas, queue
+        self._rehearsed = "moldrestore_left" in viewer.canvas.overlays  # By an earlier dock of this window.
         self.left, self.right = _overlay(viewer, "left"), _overlay(viewer, "right")
 
     def show(self, left: str, right: str) -> None:
@@ -33,6 +34,8 @@ class Captions:
 
     def rehearse(self) -> None:
         """napari draws each letter when it is first shown, which would stall the window at the first restoration."""
+        if self._rehearsed:
+            return
         for overlay, text in ((self.left, MEASURED), (self.right, RESTORED)):
             for letters in ("", text[0], *wrap(text, 8)):
                 self._queue.later(partial(self._draw_unseen, overlay, letters))

@@ -1,5 +1,6 @@
 """Doing as the dock opens, and mostly in the background, what would otherwise slow down the user's first clicks."""
 
+import threading
 import time
 from collections.abc import Callable
 from contextlib import nullcontext
@@ -23,6 +24,8 @@ SLOW_IMPORTS = (
     "skimage.color",
 )
 """In the order in which they are needed. napari would import skimage and pandas on the GUI thread for its layers."""
+_loaded = threading.Event()
+"""Set once a dock of this process has done it all."""
 
 
 def warm_up(jobs: Runner, rehearse: Callable[[], object], *, own_process: bool) -> None:
@@ -35,6 +38,8 @@ def warm_up(jobs: Runner, rehearse: Callable[[], object], *, own_process: bool) 
         return tuning.load_units() if own_process else None
 
     def load(progress: Progress) -> None:
+        if _loaded.is_set():
+            return
         with giving_way:
             DashAtlas()  # Worked out once, or else for the first layer of marks.
             for name in SLOW_IMPORTS:
@@ -44,6 +49,7 @@ def warm_up(jobs: Runner, rehearse: Callable[[], object], *, own_process: bool) 
                 progress.check()
                 freeze()
             see_through.warm_up(progress)
+        _loaded.set()
 
     freeze()
     # A failure here will be met again by the click that needs it, and reported then.
