@@ -10,7 +10,7 @@ from ..errors import NoDamage
 from ..progress import Progress
 from ..tiling import in_parallel, scattered, tiles
 from .algebra import stacked, transposed_times
-from .fronts import measure_stain
+from .fronts import Stain, measure_stain
 from .grids import box_mean, depths, filled, grain, near, opened, without_lines
 from .hypotheses import AMOUNTS, Hypotheses, levels
 from .layer import Covered, Layer
@@ -76,7 +76,7 @@ class Damage:
     @cached_property
     def rival(self) -> Damage | None:
         """The damage as it would be with that one."""
-        return self.further and self.of(self.further)
+        return None if self.further is None else self.of(self.further)
 
     @cached_property
     def hypotheses(self) -> Hypotheses:
@@ -146,7 +146,7 @@ def _as_even_stain(
     """Learned again with a clear stain as its first substance, since a veil would explain any paint beneath it."""
     scan = damage.palette.scan
     rough = relative_grain(scan.image[..., scan.bands.visible].mean(axis=2), depth)
-    stains = []
+    stains: list[Stain] = []
     for where in sorted(even_stains(amounts, depth, rough), key=np.count_nonzero, reverse=True):
         places = scattered(where, BATCH, rng)
         darkening = np.median(damage.believe(*places).paint - pixels_at(scan.image, *places), axis=1)
@@ -159,7 +159,7 @@ def _as_even_stain(
     if found is None:
         return None
     amounts = _amounts(damage.of(found), stained)
-    most = np.sum([ceiling(stain, amounts[0], depth) for stain in stains], axis=0)
+    most = np.array([ceiling(stain, amounts[0], depth) for stain in stains]).max(axis=0)
     return None if is_speckled(amounts.sum(axis=0), most > 0) else replace(damage.of(found), ceiling=most)
 
 

@@ -12,6 +12,7 @@ on average, and k can be found by iterating from a poor guess.
 """
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import cv2
 import numpy as np
@@ -32,7 +33,7 @@ STRAY = 0.5
 LEAST_SHARE, LEAST_STEP = 0.2, 3.5
 """A front runs along this share of the stain's outline, and its usual step is this many standard deviations."""
 LEAST_DARKER = 0.3
-"""If a stain is darker than its surroundings along this share of its outline, that is the best first guess."""
+"""If a stain is darker than its surroundings along this share of its outline, the difference is a guess at its colour."""
 DARKEST = 0.005
 """Reflectance is held above this before taking logs."""
 
@@ -54,34 +55,49 @@ def measure_stain(palette: Palette, where: np.ndarray, darkening: np.ndarray, rn
     inward = np.array([cv2.Sobel(soft, -1, across, 1 - across)[*places] for across in (0, 1)])
     logs = _profiles(image, places, np.arctan2(*inward), np.arange(-OUTSIDE, INSIDE + BEHIND[1]))
     across = logs[:LAG].mean(axis=0) - logs[OUTSIDE + BEHIND[0] : OUTSIDE + BEHIND[1]].mean(axis=0)
-    if np.mean(darker := across.mean(axis=0) > 0) >= LEAST_DARKER:
-        darkening = np.median(across[:, darker], axis=1)
-    if darkening.mean() <= 0:
+    darker = across[:, across.mean(axis=0) > 0]
+    guesses = [darkening] if darkening.mean() > 0 else []
+    guesses += [np.median(darker, axis=1)] if darker.size >= LEAST_DARKER * across.size else []
+    if not guesses:
         return None
-    guess = darkening.clip(1e-6)
-    steps = (logs[:-LAG] - logs[LAG:])[: OUTSIDE + INSIDE - LAG]
 
     clean = np.array(scattered(palette.donors != NO_DONOR, CLEAN_PROFILES, rng))
-    bare = _profiles(image, clean, rng.uniform(0, 2 * np.pi, clean.shape[1]), np.arange(-2 * LAG, 2 * LAG + 1))
+    bare = _profiles(image, clean, 2 * np.pi * rng.random(len(clean.T)), np.arange(-2 * LAG, 2 * LAG + 1))
     bare = np.hstack(bare[:-LAG] - bare[LAG:])
     precision = np.linalg.inv(bare @ bare.T / bare.shape[1] + 1e-6 * np.eye(len(bare)))
-    sizes, absorption = np.sum(precision @ steps * steps, axis=1), guess
+    fronts = [front for guess in guesses if (front := _front(logs, precision, guess.clip(1e-6)))]
+    if not fronts:
+        return Stain(where, guesses[0].clip(1e-6))
+    front = max(fronts, key=lambda front: front.merit)
+    return Stain(where, front.absorption, front.amount)
+
+
+class _Front(NamedTuple):
+    absorption: np.ndarray
+    amount: float
+    merit: float
+
+
+def _front(logs: np.ndarray, precision: np.ndarray, absorption: np.ndarray) -> _Front | None:
+    """The one that this guess leads to. A poor guess may lead to the outline of a paint, which has less merit."""
+    steps = (logs[:-LAG] - logs[LAG:])[: OUTSIDE + INSIDE - LAG]
+    sizes = np.sum(precision @ steps * steps, axis=1)
     for _ in range(ROUNDS):
         gauge = precision @ absorption / np.sqrt(absorption @ precision @ absorption)
         along = gauge @ steps
         merit = along - STRAY * np.sqrt(np.maximum(sizes - along**2, 0))
         crossing = np.flatnonzero(merit.max(axis=0) > 0)
-        if len(crossing) < LEAST_SHARE * places.shape[1]:
-            return Stain(where, guess)
+        if len(crossing) < LEAST_SHARE * merit.shape[1]:
+            return None
         at = merit.argmax(axis=0)[crossing]
         absorption = np.median(steps[at, :, crossing] / along[at, crossing, None], axis=0).clip(1e-6)
     if np.median(along[at, crossing]) < LEAST_STEP:
-        return Stain(where, guess)
+        return None
     absorption /= 2 * absorption.max()
     level = gauge @ logs / (2 * gauge @ absorption)
     before, behind = (level[(at + np.arange(*span)[:, None]).clip(0), crossing] for span in ((-LAG, 0), BEHIND))
     amount = np.median(before.mean(axis=0) - behind.mean(axis=0))
-    return Stain(where, absorption.astype(np.float32), float(amount))
+    return _Front(absorption.astype(np.float32), float(amount), float(merit[at, crossing].sum()))
 
 
 def _profiles(image: np.ndarray, places: np.ndarray, angles: np.ndarray, distances: np.ndarray) -> np.ndarray:

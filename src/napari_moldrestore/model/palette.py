@@ -93,7 +93,7 @@ class Palette:
         """For damage that hides no line there, so that the paints of edges need not be expected anywhere else."""
         plain, count = ~near(self.on_line, BESIDE_LINES), len(self.shares)
         some, every = (np.bincount(found.ravel(), minlength=256)[:count] for found in (self.donors[plain], self.donors))
-        odds = np.minimum((some + 1) / (every * some.sum() / max(every.sum(), 1) + 1), 1) ** 2
+        odds = np.minimum((some + 1) / (every * (some.sum() / (every.sum() + 1)) + 1), 1) ** 2
         return replace(self, plain=plain & where, plain_odds=odds.astype(np.float32))
 
     def around(self, rows: np.ndarray, columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

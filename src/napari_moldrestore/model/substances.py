@@ -54,9 +54,9 @@ LEAST_GRAIN, MOST_COHERENCE = 0.09, 0.72
 gradients around its pixels must not all point one way."""
 USUAL_CELLS, GRAINS_ASKED = 12, (0.05, 0.12)
 """That grain is asked of a substance in this many squares. In more, less will do, within these bounds."""
-STAINED_COHERENCE, STAINED_GRAIN = 0.55, 0.9
-"""An even stain hides whole passages of painting, which would pass for a further substance. So that must be rounder,
-and have this many times the grain that the paint's own texture would give it."""
+STAINED_GAIN, STAINED_GRAIN = 10.0, 0.9
+"""An even stain hides whole passages of painting, which would pass for a further substance. So that must gain this
+much in the pixels that it claims, and have this many times the grain that the paint's own texture would give it."""
 LEEWAY = 0.09
 """How far a stain's colour may differ from that of its front, as an angle."""
 CELL, FEWEST_CELLS, PLAIN_GAIN = 24, 5, 2.0
@@ -93,6 +93,7 @@ def find_substances(
     if stain is not None:
         sample = _drawn(pool, np.zeros(len(pool)), rng)
         layer = _stained(layer, stain, sample)
+    deep = layer.stained or np.median(whole.depth) > DEEP
     rejected: list[tuple[float, Layer]] = []
     for _ in progress.over(range(MOST_ATTEMPTS), "Learning the damage"):
         in_pool = pool.explained(layer)
@@ -102,15 +103,17 @@ def find_substances(
         trial, after = _best_start(layer, drawn, before, usual - before.evidence, rng)
         if _gain(before, after) >= least / 2:
             trial, after = fitted(trial, after, drawn, ROUNDS)
-        maybe_shading = layer.stained or np.median(whole.depth) > DEEP or _is_shading(trial, scan.bands.nm)
+        maybe_shading = deep or _is_shading(trial, scan.bands.nm)
         if layer.substances and maybe_shading and _gain(before, after) < SHADING_GAIN:
             break
         if _gain(before, after) < least:
             rejected.append((_gain(before, after), trial))
             break
         claimed = pool.explained(trial).evidence - in_pool.evidence > CLAIMED
-        meant = claimed.sum() >= MOST_OF_THE_MASK * len(whole) and not layer.stained
-        if meant or (look := _look(trial, drawn, before, after)).like_damage:
+        fills = claimed.sum() >= MOST_OF_THE_MASK * len(whole)
+        if fills and layer.substances and deep and _is_shading(trial, scan.bands.nm):
+            break  # It is a dark paint that lies mostly under the mask.
+        if (fills and not layer.stained) or (look := _look(trial, drawn, before, after)).like_damage:
             layer, sample = trial, drawn
         else:
             rejected += [(_gain(before, after), trial)] * look.grainy
@@ -267,5 +270,6 @@ def _look(layer: Layer, sample: Sample, before: Explanation, found: Explanation)
     least_grain = np.clip(LEAST_GRAIN * np.sqrt(USUAL_CELLS / spread), *GRAINS_ASKED)
     grainy = grain >= least_grain and coherence <= MOST_COHERENCE
     if layer.stained:
-        grainy = grain >= GRAINS_ASKED[1] and coherence <= STAINED_COHERENCE and over_paint >= STAINED_GRAIN
+        plain = gain[gain > CLAIMED].sum() > STAINED_GAIN * np.count_nonzero(gain > CLAIMED)
+        grainy = grainy and plain and grain >= GRAINS_ASKED[1] and over_paint >= STAINED_GRAIN
     return _Look(bool(grainy), bool(widespread))

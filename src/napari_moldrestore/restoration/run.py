@@ -213,7 +213,7 @@ def _filled(
     return replace(earlier, after=cube.changed(index, values), mask=mask, notes=notes, draft=draft, **maps)
 
 
-def _carried_over(earlier: Restoration, mask: np.ndarray, values: np.ndarray) -> dict[str, np.ndarray]:
+def _carried_over(earlier: Restoration, mask: np.ndarray, values: np.ndarray) -> dict[str, Any]:
     """Its maps for another mask, with its spectra copied into `values`. Pixels that are new get any spectrum."""
     old = earlier.after.changes
     assert old is not None

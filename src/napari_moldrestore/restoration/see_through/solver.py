@@ -44,6 +44,8 @@ EVEN_SIDE, LEAST_SHOWN = 11, 0.3
 of its paint is taken to show."""
 TAKEN = 0.4
 """A paint with less than this share of an even stain's largest amount has not taken it, or only in part."""
+FAINTEST_SPOT = 0.3
+"""A spot inside an even stain adds as much again as the stain may hold, and at least this amount."""
 WIDEST_MOVE, PAINTS = 2.0, (-5.0, 0.5)
 """The trust region of one update, and the range of the paint, in log reflectance."""
 
@@ -187,16 +189,19 @@ class Solution:
 
     def _even_out(self, ceiling: np.ndarray) -> None:
         """Within an even stain, give back to the paint all that was taken for the stain's own detail or excess."""
-        even = self.image(self.even[None])
+        even, top, state = self.image(self.even[None]), ceiling.max(), self.state.copy()
         weight = box_mean(even, EVEN_SIDE)[self.where].T
-        state = self.state.copy()
         state[-HUES:] = stacked(box_mean(self.image(state[-HUES:]) * even, EVEN_SIDE)[self.where]) / (weight + 1e-6)
         # Ink takes no stain. If it had a say, a shade of the stain would be left all around the writing.
-        amounts, top = self.image(np.minimum(state[:1], ceiling)), ceiling.max()
+        amounts = self.image(np.minimum(state[:1], ceiling))
         taken = np.minimum(box_mean(amounts, 3) / (TAKEN * top), 1)
         smooth = median(filled(amounts, even * taken**2)[..., 0], 2 * EVEN_SIDE - 1, top)
         state[0] = (smooth * taken[..., 0])[self.where]
-        state = self.state + self.even * np.clip(2 * weight - 1, 0, 1) * (state - self.state)
+        # A thick spot of the stain's own colour, on a known paint and off the drawing, is no detail of the paint's.
+        excess = (self.state[0] - state[0]) * (1 - self.unknown) * ~self._palette.on_line[self.rows, self.columns]
+        spots = near(opened(self.image(excess), 3) > max(top, FAINTEST_SPOT), 3)
+        evened = self.even * np.clip(2 * weight - 1, 0, 1) * (1 - 2 * box_mean(spots, 5)[self.where]).clip(0)
+        state = self.state + evened * (state - self.state)
         before, self.covered = (Covered(self._layer, self.paint, part) for part in (self.state, state))
         self.paint = self.paint + (before.look - self.covered.look) / np.maximum(self.covered.by_paint, LEAST_SHOWN)
         self.state = state
@@ -215,7 +220,7 @@ class Solution:
         covered = self.covered
         residual = self._target - covered.by_paint * paint - transposed_times(covered.jacobian, state)
         pull = times(self._precision, residual)
-        self._mahalanobis = np.abs(dot(pull, residual))
+        self._mahalanobis: np.ndarray = np.abs(dot(pull, residual))
         self.paint = paint + times(self._covariance, covered.by_paint * pull).clip(-WIDEST_MOVE, WIDEST_MOVE)
         self.paint = np.clip(self.paint, *PAINTS, out=self.paint)
         self.state = self._layer.bounded(state + self._variance * times(covered.jacobian, pull))
