@@ -409,3 +409,11 @@ def test_a_small_paint_that_passes_for_a_bare_one_under_a_spot_is_corrected_like
     spots = np.clip(2 - apart / 7, 0, 0.7) * np.exp(0.3 * ndimage.gaussian_filter(rng.normal(size=seal.shape), 1))
     after = restore(Cube.from_array(scan * np.exp(-spots[..., None] * rust), nm), spots > 0).after.read()
     assert np.median((after / scan)[seal, 0]) > 0.8
+
+
+def test_spots_of_the_stains_own_colour_go_with_it():
+    nm, _, scan, inside, passed = stained_paints(7)
+    spots = 1.5 * np.exp(-((ROWS % 30 - 15) ** 2 + (COLUMNS % 30 - 15) ** 2) / 18) * (inside > 15)
+    passed *= np.exp(-spots[..., None] * np.exp((400 - nm) / 130))
+    after = restore(Cube.from_array(scan * passed, nm), inside > 0).after.read()
+    assert np.median((after / scan)[spots > 0.8, 0]) > 0.9

@@ -33,7 +33,7 @@ STRAY = 0.5
 LEAST_SHARE, LEAST_STEP = 0.2, 3.5
 """A front runs along this share of the stain's outline, and its usual step is this many standard deviations."""
 LEAST_DARKER = 0.3
-"""If a stain is darker than its surroundings along this share of its outline, the difference is a guess at its colour."""
+"""If a stain is darker than its surroundings along this share of its outline, that gives a guess at its colour."""
 DARKEST = 0.005
 """Reflectance is held above this before taking logs."""
 

@@ -33,7 +33,7 @@ SEEDS = 8
 """Starts that are taken from single pixels, beside the generic ones."""
 STARTS = (3, 2)
 """How many of the best starts are tried, for the first substance and for each further one."""
-TRIAL_ROUNDS, ROUNDS, LAST_ROUNDS = 2, 3, 2
+TRIAL_ROUNDS, ROUNDS, LAST_ROUNDS, STAIN_ROUNDS = 2, 3, 2, 10
 FIRST_MISFIT = 0.05**2
 LEAST_GAINS = (0.12, 0.28)
 """In mean log likelihood, for the first substance and for each further one."""
@@ -138,7 +138,7 @@ def _stained(layer: Layer, stain: Stain, sample: Sample) -> Layer:
     """With an even stain. A fit that strays far from the colour of its front has taken in the paint's."""
     start = replace(_with(layer, stain.absorption, 0 * stain.absorption), stained=True)
     before = sample.explained(start)
-    layer, _ = fitted(start, before, sample, 2 * ROUNDS)
+    layer, _ = fitted(start, before, sample, STAIN_ROUNDS)
     first, last = (curve / np.linalg.norm(curve) for curve in (stain.absorption, layer.absorption[0]))
     if stain.amount is not None and np.linalg.norm(last - first) > LEEWAY:
         layer, _ = fitted(replace(start, settled=True), before, sample, 1)
