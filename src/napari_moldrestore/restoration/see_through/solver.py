@@ -144,8 +144,9 @@ class Solution:
     def _holes(self) -> np.ndarray:
         """From 0 to 1: how far a small patch seems bare amid damage. A covered paint may pass for a bare one."""
         total = self.image(self.amounts.sum(axis=0))
+        bare = 1 - np.minimum(box_mean(total, 3), 1)
         around = -opened(-total, HOLE_WIDTH)
-        return opened((around - total) / (around + 2 * THIN), 3)[self.where]
+        return opened(np.minimum((around - total) / (around + 2 * THIN), 2 * bare), 3)[self.where]
 
     def _from_surroundings(self, values: np.ndarray) -> np.ndarray:
         """These values where the paint is known, and elsewhere those of the wide, known areas around.
