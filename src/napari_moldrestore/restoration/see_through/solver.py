@@ -86,7 +86,8 @@ class Solution:
         # are the damage's own grain.
         misfit = np.exp(self.smoothed(np.log(self.chi_square + 0.1), 3))
         misfit = np.minimum(misfit, opened(self.image(self.chi_square), 3)[where])
-        misfit *= 1 + HOLE_DOUBT * self._holes() ** 2
+        if not self._layer.stained:  # Ink often takes no stain, and is then really bare.
+            misfit *= 1 + HOLE_DOUBT * self._holes() ** 2
         strange = np.maximum(belief.classes[-1], damage.enclosed[self.rows, self.columns])
         self.unknown = np.maximum(strange, 1 - 1 / (1 + (misfit / UNKNOWN) ** 4))
         """From 0 to 1: how likely the paint is like nothing clean."""
