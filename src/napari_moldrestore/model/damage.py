@@ -29,6 +29,8 @@ FAINTEST, FAINT_RIM = 0.05, 1
 """The least mean amount around a pixel that counts as damage, and how many pixels beyond it may carry less."""
 PLATEAU, GRAIN_SIDE = 0.5, 5
 """A square of this side is taken for a paint if it has less than this share of the damage's usual grain."""
+STAIN_GAIN = 0.3
+"""An even stain must explain this share of what the first fit did. Otherwise its front was some other edge."""
 UNDER_LINES, SPOT_WIDTH = 0.5, 7
 """A line of the object's is spared unless a spot this wide, with this share of the usual amount, lies over it."""
 FRINGE = 10
@@ -133,7 +135,7 @@ def _learned(scan: WorkingCopy, mask: np.ndarray, rng: np.random.Generator, prog
         return damage
     amounts = _amounts(damage, wide).sum(axis=0)
     damage = replace(damage, enclosed=enclosed_paints(amounts, depth, palette.on_line))
-    if stained := _as_even_stain(damage, amounts, depth, rng, progress.part(1, 1)):
+    if stained := _as_even_stain(damage, found.gain, amounts, depth, rng, progress.part(1, 1)):
         return stained
     if damage.enclosed.any():
         found = find_substances(palette, mask, rng, progress.part(1, 1), damage.enclosed) or found
@@ -141,7 +143,7 @@ def _learned(scan: WorkingCopy, mask: np.ndarray, rng: np.random.Generator, prog
 
 
 def _as_even_stain(
-    damage: Damage, amounts: np.ndarray, depth: np.ndarray, rng: np.random.Generator, progress: Progress
+    damage: Damage, gain: float, amounts: np.ndarray, depth: np.ndarray, rng: np.random.Generator, progress: Progress
 ) -> Damage | None:
     """Learned again with a clear stain as its first substance, since a veil would explain any paint beneath it."""
     scan = damage.palette.scan
@@ -156,7 +158,7 @@ def _as_even_stain(
     stained = np.any([stain.where for stain in stains], axis=0)
     damage = replace(damage, palette=damage.palette.seen_through(stained))
     found = find_substances(damage.palette, depth > 0, rng, progress, damage.enclosed, stains[0])
-    if found is None:
+    if found is None or found.gain < STAIN_GAIN * gain:
         return None
     amounts = _amounts(damage.of(found), stained)
     most = np.array([ceiling(stain, amounts[0], depth) for stain in stains]).max(axis=0)

@@ -71,6 +71,8 @@ class Substances:
     layer: Layer
     shares: np.ndarray
     """How common each level is under the mask."""
+    gain: float
+    """How much better they explain the mask than no damage does, in mean log likelihood."""
     rival: Substances | None = None
     """The same with the likeliest further substance, which was not accepted, as its last."""
 
@@ -90,13 +92,14 @@ def find_substances(
         return None
     pool = whole = Sample.at(palette, *scattered(usable, POOL, rng), depths(mask))
     layer, sample, usual = _no_damage(scan.bands.nm), pool, _usual_evidence(palette)
+    bare = whole.explained(layer)
     if stain is not None:
         sample = _drawn(pool, np.zeros(len(pool)), rng)
         layer = _stained(layer, stain, sample)
     deep = layer.stained or np.median(whole.depth) > DEEP
     rejected: list[tuple[float, Layer]] = []
     for _ in progress.over(range(MOST_ATTEMPTS), "Learning the damage"):
-        in_pool = pool.explained(layer)
+        in_pool = bare if pool is whole and not layer.substances else pool.explained(layer)
         drawn = _drawn(pool, usual - in_pool.evidence, rng)
         before = drawn.explained(layer)
         least = min(LEAST_GAINS[layer.substances > 0], GAIN_A_BAND * len(scan.bands.nm))
@@ -126,12 +129,16 @@ def find_substances(
         return None
     layer = _pruned(layer, sample)
     layer, _ = fitted(layer, sample.explained(layer), sample, LAST_ROUNDS)
+
+    def judged(layer: Layer, rival: Substances | None = None) -> Substances:
+        found = whole.explained(layer)
+        return Substances(layer, found.shares, _gain(bare, found), rival)
+
     rival = None
     if rejected:
         _, best = max(rejected, key=lambda pair: pair[0])
-        wider = _with(layer, best.absorption[-1], best.scattering[-1])
-        rival = Substances(wider, whole.explained(wider).shares)
-    return Substances(layer, whole.explained(layer).shares, rival)
+        rival = judged(_with(layer, best.absorption[-1], best.scattering[-1]))
+    return judged(layer, rival)
 
 
 def _stained(layer: Layer, stain: Stain, sample: Sample) -> Layer:
