@@ -25,8 +25,9 @@ SPREAD_SAY, JUMP_SAY = 0.3, 0.5
 """It may also differ as the neighbours do among themselves, and as it did before, which lets specks stand."""
 UNKNOWN = 3.0
 """A patch that misfits by this many times the expected chi-square is as likely as not an unknown paint."""
-HOLE_WIDTH, HOLE_DOUBT = 11, 8.0
-"""In a hole in the damage that is narrower than this, the misfit counts up to this many times more."""
+HOLE_WIDTH, HOLE_DOUBT, HOLE_MISFIT = 11, 8.0, 0.8
+"""In a hole in the damage that is narrower than this, the misfit counts up to this many times more. The clean
+gaps between spots fit better than the last figure, and are spared."""
 UNKNOWN_SPREAD, UNKNOWN_GRAIN = 0.01, 0.02
 """The share of a strange paint's covariance by which it may differ from that guess, and its amounts from theirs."""
 SPECK_WIDTH, SPECK_HEIGHT, THIN = 7, 2.0, 0.1
@@ -87,7 +88,7 @@ class Solution:
         misfit = np.exp(self.smoothed(np.log(self.chi_square + 0.1), 3))
         misfit = np.minimum(misfit, opened(self.image(self.chi_square), 3)[where])
         if not self._layer.stained:  # Ink often takes no stain, and is then really bare.
-            misfit *= 1 + HOLE_DOUBT * self._holes() ** 2
+            misfit *= 1 + HOLE_DOUBT * self._holes() ** 2 * np.clip(misfit - HOLE_MISFIT, 0, 1)
         strange = np.maximum(belief.classes[-1], damage.enclosed[self.rows, self.columns])
         self.unknown = np.maximum(strange, 1 - 1 / (1 + (misfit / UNKNOWN) ** 4))
         """From 0 to 1: how likely the paint is like nothing clean."""
