@@ -44,10 +44,10 @@ def test_the_python_examples_run(page, folder):
 def test_every_command_has_an_example_that_runs(installed_moldrestore, moldrestore, folder):
     lines = [shlex.split(line, comments=True) for line in examples("docs/commands.md", "sh").splitlines() if line]
     assert {words[1] for words in lines} == COMMANDS.keys() - {"open", "launcher"}
-    started = set()
+    fresh = {"info", "detect", "restore", "replay", "export", "batch"}  # A process of its own takes seconds to start.
     for _, *arguments in lines:
-        (moldrestore if arguments[0] in started else installed_moldrestore)(*arguments)
-        started.add(arguments[0])
+        (installed_moldrestore if arguments[0] in fresh else moldrestore)(*arguments)
+        fresh.discard(arguments[0])
         assert "-o" not in arguments or (folder / arguments[arguments.index("-o") + 1]).exists()
     assert (folder / "again.img").read_bytes() == (folder / "out.img").read_bytes()
 

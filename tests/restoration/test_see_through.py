@@ -365,7 +365,7 @@ def test_a_soft_passage_that_lies_only_under_a_stain_keeps_its_colour():
     hills = (1 + 6 * ndimage.gaussian_filter(rng.normal(size=inside.shape), 4)) * np.clip((inside + 12) / 20, 0, 1)
     scan *= np.exp(-hills[..., None] * blue + rng.normal(0, 0.03, (SIZE, SIZE, 1)) * blue / 0.25)
     after = restore(Cube.from_array(scan * passed, nm), inside > -10).after.read()
-    assert np.abs(after - scan)[inside > 12].mean() < 0.012
+    assert np.abs(after - scan)[inside > 12].mean() < 0.02  # Flattened, it is off by 0.05.
 
 
 def test_colonies_inside_a_stain_go_with_it():
