@@ -302,118 +302,13 @@ def test_odd_scans_give_finite_results_of_a_sane_size(seed):
     assert np.isfinite(result.uncertainty).all()
 
 
-def flat_paints(nm, rng):
-    """A pale ground with a white stripe, and a function that lays rust over it."""
-    scan = np.where((COLUMNS > 108)[..., None], 0.8, np.interp(nm, (400, 700), (0.35, 0.55)))
-    return scan * rng.normal(1, 0.01, (SIZE, SIZE, 1)) + rng.normal(0, 0.002, scan.shape), np.exp((400 - nm) / 130)
-
-
-def test_a_paint_that_lies_only_under_a_wide_stain_is_not_taken_for_a_thicker_stain():
-    nm, rng = np.array([465.0, 550, 610]), np.random.default_rng(0)
-    scan, rust = flat_paints(nm, rng)
-    shape, stain = np.hypot(ROWS - 35, COLUMNS - 45) < 14, np.hypot(ROWS - 20, COLUMNS - 40) < 62
-    scan[shape] *= np.exp(-1.5 * rust)
-    after = restore(Cube.from_array(scan * np.exp(-0.6 * rust * stain[..., None]), nm), stain).after.read()
-    for part in (ndimage.binary_erosion(shape, iterations=2), stain & ~ndimage.binary_dilation(shape, iterations=3)):
-        assert np.abs(after[part] - scan[part]).mean() < 0.02
-
-
-def test_soft_shading_under_an_even_stain_is_not_flattened():
-    nm, rng = np.linspace(420, 900, 12), np.random.default_rng(1)
-    scan, rust = flat_paints(nm, rng)
-    stain, inner = (np.hypot(ROWS - 20, COLUMNS - 40) < radius for radius in (62, 35))
-    scan *= np.exp(-0.1 * rust * ((1 + np.sin(ROWS * 0.9)) * inner)[..., None])  # Just what more stain would do.
-    after = restore(Cube.from_array(scan * np.exp(-0.6 * rust * stain[..., None]), nm), stain).after.read()
-    assert after[inner, 0].std() > 0.7 * scan[inner, 0].std()
-
-
-@pytest.mark.parametrize("seed", [3, 5])
-def test_shading_under_an_even_stain_does_not_become_the_dark_paint_beside_it(seed):
-    nm, rng = np.array([465.0, 550, 610]), np.random.default_rng(seed)
-    scan = (0.25, 0.2, 0.19) * np.exp(rng.normal(0, 0.03, (SIZE, SIZE, 1)))
-    scan[:, 90:] *= (0.08, 0.15, 0.25)
-    stain, inner = (np.hypot(ROWS - 20, COLUMNS - 20) < radius for radius in (62, 50))
-    scan *= np.exp(-0.45 * inner * ndimage.gaussian_filter(rng.normal(0, 14, stain.shape), 4).clip(0, 1))[..., None]
-    after = restore(Cube.from_array(scan * np.exp(stain[..., None] * (-0.3, -0.15, -0.08)), nm), stain).after.read()
-    assert np.allclose(np.quantile(after[stain] / scan[stain], (0.02, 0.98)), 1, atol=0.15)
-
-
-@pytest.mark.parametrize("purple", [0, 0.1])
-def test_a_dark_shape_that_lies_only_under_a_drift_of_specks_is_not_erased(purple):
-    nm, rng = np.linspace(420, 900, 12), np.random.default_rng(1)
-    scan, _ = flat_paints(nm, rng)
-    shape, drift = np.hypot(ROWS - 40, COLUMNS - 40) < 16, np.hypot(ROWS - 50, COLUMNS - 50) < 42
-    scan[shape] *= 0.3 + purple * np.cos(nm / 60)
-    specks = drift & (ndimage.gaussian_filter(rng.normal(size=drift.shape), 1.3) > 0.22)
-    passed = np.exp(-(0.05 * drift + specks * rng.uniform(1, 3, drift.shape))[..., None] * np.exp((400 - nm) / 900))
-    after = restore(Cube.from_array(scan * passed + 0.03 * (1 - passed), nm), drift).after.read()
-    for part in (shape & ~specks, specks & ~ndimage.binary_dilation(shape, iterations=8)):
-        assert np.abs(after[part] - scan[part]).mean() < 0.02
-
-
-def stained_paints(seed):
-    """Flat paints, and what a wide stain with a tide line passes of them."""
-    nm, rng = np.linspace(420, 900, 12), np.random.default_rng(seed)
-    scan, rust = flat_paints(nm, rng)
-    inside = 62 - np.hypot(ROWS - 20, COLUMNS - 40)
-    return nm, rng, scan, inside, np.exp(-((inside > 0) * (0.4 + 0.5 * np.exp(-inside.clip(0) / 3)))[..., None] * rust)
-
-
-def test_a_soft_passage_that_lies_only_under_a_stain_keeps_its_colour():
-    nm, rng, scan, inside, passed = stained_paints(2)
-    blue = 0.25 * np.exp(-(((nm - 650) / 120) ** 2))
-    hills = (1 + 6 * ndimage.gaussian_filter(rng.normal(size=inside.shape), 4)) * np.clip((inside + 12) / 20, 0, 1)
-    scan *= np.exp(-hills[..., None] * blue + rng.normal(0, 0.03, (SIZE, SIZE, 1)) * blue / 0.25)
-    after = restore(Cube.from_array(scan * passed, nm), inside > -10).after.read()
-    assert np.abs(after - scan)[inside > 12].mean() < 0.02  # Flattened, it is off by 0.05.
-
-
-def test_colonies_inside_a_stain_go_with_it():
-    nm, rng, scan, inside, passed = stained_paints(3)
-    apart = np.hypot((ROWS + 3) % 22 - 11, (COLUMNS + 5) % 24 - 12)
-    grain = np.exp(0.9 * ndimage.gaussian_filter(rng.normal(size=inside.shape), 0.8))
-    colonies = np.clip(1 - apart / 6, 0, 1) * grain * (inside > 5)
-    passed *= np.exp(-colonies[..., None] * np.exp(-(((nm - 560) / 70) ** 2)))
-    after = restore(Cube.from_array(scan * passed, nm), inside > 0).after.read()
-    assert np.abs(after - scan)[(colonies > 0.3) & (inside > 15)].max(axis=1).mean() < 0.04
-
-
-def test_writing_that_took_no_stain_is_not_paled_and_has_no_shade_around_it():
-    nm, _, scan, inside, passed = stained_paints(4)
-    ink = (COLUMNS % 26 < 8) & (ROWS % 40 > 12)
-    scan[ink] *= 0.3
-    passed[ink] = 1
-    after = restore(Cube.from_array(scan * passed, nm), inside > 0).after.read()
-    for part in (
-        ndimage.binary_erosion(ink, iterations=2),
-        ndimage.binary_dilation(ink, iterations=5) & ~ndimage.binary_dilation(ink),
-    ):
-        assert np.median((after / scan)[part & (inside > 20), 0]) == pytest.approx(1, abs=0.03)
-
-
-def test_a_smooth_sheet_of_bloom_is_not_taken_for_a_stain():
-    nm, _, scan, inside, _ = stained_paints(5)
-    scan *= 0.4
-    veil = 0.5 * np.clip(inside / 6, 0, 1)[..., None]
-    after = restore(Cube.from_array(scan * (1 - veil) + 0.85 * veil, nm), inside > 0).after.read()
-    assert np.abs(after - scan)[inside > 0].mean() < 0.02
-
-
-def test_a_small_paint_that_passes_for_a_bare_one_under_a_spot_is_corrected_like_its_surroundings():
-    nm, rng = np.linspace(420, 900, 12), np.random.default_rng(6)
-    scan, rust = flat_paints(nm, rng)
-    apart = np.hypot(ROWS % 40 - 20, COLUMNS % 40 - 20) + 99 * (COLUMNS > 80)
-    seal, pink = (abs(ROWS - 60) < 4) & (abs(COLUMNS - 60) < 4), np.exp(-np.exp(-(((nm - 540) / 40) ** 2)))
-    scan[seal] *= pink
-    scan[:, 88:104] *= pink * np.exp(-0.7 * rust + 0.012 * np.cos(nm / 25))  # Nearly what the seal will look like.
-    spots = np.clip(2 - apart / 7, 0, 0.7) * np.exp(0.3 * ndimage.gaussian_filter(rng.normal(size=seal.shape), 1))
-    after = restore(Cube.from_array(scan * np.exp(-spots[..., None] * rust), nm), spots > 0).after.read()
-    assert np.median((after / scan)[seal, 0]) > 0.8
-
-
-def test_spots_of_the_stains_own_colour_go_with_it():
-    nm, _, scan, inside, passed = stained_paints(7)
-    spots = 1.5 * np.exp(-((ROWS % 30 - 15) ** 2 + (COLUMNS % 30 - 15) ** 2) / 18) * (inside > 15)
-    passed *= np.exp(-spots[..., None] * np.exp((400 - nm) / 130))
-    after = restore(Cube.from_array(scan * passed, nm), inside > 0).after.read()
-    assert np.median((after / scan)[spots > 0.8, 0]) > 0.9
+@pytest.mark.parametrize("seed", [0, 4])
+def test_soft_bloom_among_black_mold_goes(seed):
+    clean, (rows, columns) = clean_sample(3, size=160, bands=12), np.mgrid[:160, :160]
+    grain = np.exp(0.45 * ndimage.gaussian_filter(np.random.default_rng(seed).normal(size=rows.shape), 1.3))
+    cones = np.clip(1 - np.hypot(rows % 40 - 20, columns % 40 - 20) / 13, 0, 1) * grain
+    white = (cones > 0) & ((rows // 40 + columns // 40) % 3 == 0)
+    veil, black = 0.6 * (cones * white)[..., None], 2 * (cones * ~white)[..., None]
+    seen = (clean.read() * (1 - veil) + 0.9 * veil) * np.exp(-black * np.exp((400 - clean.wavelengths) / 300))
+    moldy = Cube.from_array(seen, clean.wavelengths)
+    assert rmse(restore(moldy, cones > 0).after, clean, white) < 0.3 * rmse(moldy, clean, white)

@@ -131,10 +131,10 @@ def _learned(scan: WorkingCopy, mask: np.ndarray, rng: np.random.Generator, prog
         return None
     nowhere, depth = np.zeros_like(mask), depths(mask)
     damage = Damage(palette, found.layer, found.shares, nowhere, nowhere, nowhere, nowhere, found.rival)
-    if not (wide := wide_spots(depth)).any():
+    if not (wide := wide_spots(depth, found.layer.substances)).any():
         return damage
     amounts = _amounts(damage, wide).sum(axis=0)
-    damage = replace(damage, enclosed=enclosed_paints(amounts, depth, palette.on_line))
+    damage = replace(damage, enclosed=mask & enclosed_paints(amounts, wide, palette.on_line))
     if stained := _as_even_stain(damage, found.gain, amounts, depth, rng, progress.part(1, 1)):
         return stained
     if damage.enclosed.any():

@@ -13,7 +13,7 @@ import numpy as np
 
 from .algebra import diagonal, dot, normal_matrix, predictive_precision, times, transposed_times
 from .hypotheses import levels, substance_of
-from .layer import HUES, Covered, Layer
+from .layer import HUES, Covered, Held, Layer
 from .sample import Explanation, Sample
 
 STEPS = 2
@@ -62,7 +62,7 @@ def _improved(layer: Layer, found: Explanation, sample: Sample) -> Layer:
     )
     paint, state = beneath, mean
     loose = np.ones(2 * layer.substances + HUES, bool)
-    loose[[0, *range(-HUES, 0)]], loose[layer.substances] = not layer.settled, not layer.stained
+    loose[[0, *range(-HUES, 0)]], loose[layer.substances] = layer.held is not Held.COLOUR, not layer.stained
     for done in range(1 + STEPS):
         covered = Covered(layer, paint, state)
         noise = covered.variance(sample.palette.noise)
@@ -91,7 +91,7 @@ def _improved(layer: Layer, found: Explanation, sample: Sample) -> Layer:
     known = np.array([dot(slope, times(precision, slope)) @ say for slope in covered.jacobian[layer.substances :]])
     members = (own == np.arange(layer.substances)[:, None]) * weights
     companions = amounts @ members.T / ((np.minimum(amounts, 1) * members).sum(axis=1) + 1)
-    if layer.settled:
+    if layer.held is Held.COLOUR:
         return in_unit_amounts(replace(layer, companions=companions))
     # The hues are standard normal, so their mean goes into the absorption and their spread into the tints.
     centre, spread = hues @ weights / (known + 10), np.sqrt(np.clip((hues**2 @ weights + 1) / (known + 1), 0.5, 2))

@@ -18,7 +18,7 @@ import cv2
 import numpy as np
 
 from ..tiling import scattered
-from .bands import DARK
+from .bands import from_log
 from .grids import near
 from .palette import NO_DONOR, Palette, pixels_at
 
@@ -106,5 +106,5 @@ def _profiles(image: np.ndarray, places: np.ndarray, angles: np.ndarray, distanc
     rows, columns = (
         np.rint(place + step).astype(np.intp) for place, step in zip(places, (offsets.imag, offsets.real), strict=True)
     )
-    logs = np.log(np.maximum(np.exp(pixels_at(image, rows, columns)).mean(axis=0) - DARK, DARKEST))
+    logs = np.log(np.maximum(from_log(pixels_at(image, rows, columns)).mean(axis=0), DARKEST))
     return (logs[1:] + logs[:-1]) / 2

@@ -12,6 +12,7 @@ A pixel's *state* is its amounts, followed by its hues, which are standard norma
 """
 
 from dataclasses import dataclass, replace
+from enum import Enum, auto
 
 import numpy as np
 
@@ -28,6 +29,15 @@ OPACITY_MISFIT = 0.3
 """An opaque layer's colour no longer changes with its amount, but may still misfit, as if by this much effect."""
 
 
+class Held(Enum):
+    """What a fit may not change of the first substance. An even stain does not scatter."""
+
+    NOTHING = auto()
+    SCATTERING = auto()
+    COLOUR = auto()
+    """Its absorption too, and the tints."""
+
+
 @dataclass(frozen=True, eq=False)
 class Layer:
     """The damage of one scan. A substance's unit amount has an optical depth, 2 K + S, of 1 in its deepest band."""
@@ -41,9 +51,12 @@ class Layer:
     """For each band, the variance that the model leaves unexplained, relative to the layer's squared effect."""
     companions: np.ndarray
     """(substances, substances): how much of each row's substance lies with a unit of each column's."""
-    stained: bool = False
-    settled: bool = False
-    """Whether the first substance is an even stain, which does not scatter; and whether its colour is held too."""
+    held: Held = Held.NOTHING
+
+    @property
+    def stained(self) -> bool:
+        """Whether the first substance is an even stain."""
+        return self.held is not Held.NOTHING
 
     @property
     def substances(self) -> int:

@@ -14,6 +14,8 @@ from .grids import box_mean, grain, near, opened
 
 WIDE, DEEPEST = 12, 30
 """A spot can hide a whole painted shape where it is this many pixels deep, if somewhere it reaches the second depth."""
+DEEPEST_OF_ONE = 20
+"""This depth will do if there is only one substance. With more, the dark core of a halo would pass for a shape."""
 GROUND, FAINTEST = 0.3, 0.06
 """The stain's own amount is this quantile of those in the wide spots. Below the second figure, they are loose masks."""
 JUMP, SIDE = 2.0, 5
@@ -34,12 +36,13 @@ BEHIND_FRONT, HEADROOM = (8, 20), 1.3
 itself hold more than this many times what the step at the front shows."""
 
 
-def wide_spots(depth: np.ndarray) -> np.ndarray:
-    if depth.max() < DEEPEST:
+def wide_spots(depth: np.ndarray, substances: int) -> np.ndarray:
+    deepest = DEEPEST if substances > 1 else DEEPEST_OF_ONE
+    if depth.max() < deepest:
         return np.zeros(depth.shape, bool)
     count, numbers = cv2.connectedComponents((depth > WIDE).view(np.uint8))
     numbers = np.asarray(numbers, np.intp)
-    deep = np.bincount(numbers[depth >= DEEPEST], minlength=count) > 0
+    deep = np.bincount(numbers[depth >= deepest], minlength=count) > 0
     return near(deep[numbers], WIDE) & (depth > 0)
 
 
@@ -75,9 +78,8 @@ def is_speckled(amounts: np.ndarray, where: np.ndarray) -> bool:
     return bool(where.any() and np.median((np.abs(amounts - around) / (around + FAINTEST))[where]) > SPECKLED)
 
 
-def enclosed_paints(amounts: np.ndarray, depth: np.ndarray, on_line: np.ndarray) -> np.ndarray:
-    """All are (rows, columns). The amounts are needed only in the `wide_spots`."""
-    wide = wide_spots(depth)
+def enclosed_paints(amounts: np.ndarray, wide: np.ndarray, on_line: np.ndarray) -> np.ndarray:
+    """All are (rows, columns). The amounts are needed only in the `wide_spots`. A shape may reach beyond the mask."""
     ground = np.quantile(amounts[wide], GROUND)
     if ground < FAINTEST:
         return np.zeros_like(wide)
@@ -96,4 +98,4 @@ def enclosed_paints(amounts: np.ndarray, depth: np.ndarray, on_line: np.ndarray)
         )
         outlined = (crisp > OUTLINED * whole) & (whole >= SHORTEST_OUTLINE)
         shapes |= (outlined & (area >= SMALLEST) & (level > PLATEAU * area))[numbers]
-    return near(shapes, 1) & (depth > 0)
+    return near(shapes, 1)

@@ -8,6 +8,7 @@ plateaus, edges and lines.
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
+import cv2
 import numpy as np
 
 from ..progress import Progress
@@ -18,7 +19,7 @@ from .fitting import fitted, in_unit_amounts
 from .fronts import Stain
 from .grids import depths, structure_tensor
 from .hypotheses import TAIL, levels, substance_of
-from .layer import HUES, Layer
+from .layer import HUES, Held, Layer
 from .palette import Palette, pixels_at
 from .sample import Explanation, Sample
 
@@ -47,6 +48,10 @@ KEPT_GAIN = 0.05
 """The least that a substance must still add once all are there, on a sample that was drawn for another."""
 CLAIMED = 2.0
 """A pixel that gains this much log likelihood by a substance is claimed by it."""
+THRONG, MOST_STRAYS = 40, 0.2
+"""A pixel that a rejected substance claims is paint if it also claims most of this many pixels of the pool around. The
+others are *strays*: specks, or a pattern of dots. A substance whose claim is more than this share strays must be
+strewn all over the mask, which a pattern is not."""
 MOST_OF_THE_MASK = 0.4
 """A substance that claims this share of the mask is what the conservator meant, whatever its shape."""
 LEAST_GRAIN, MOST_COHERENCE = 0.09, 0.72
@@ -61,6 +66,8 @@ LEEWAY = 0.09
 """How far a stain's colour may differ from that of its front, as an angle."""
 CELL, FEWEST_CELLS, PLAIN_GAIN = 24, 5, 2.0
 """It must also show in this many squares of this size, or else gain this much."""
+SOFT_COHERENCE = 0.85
+"""One that does both may be this coherent. A soft capture blurs a colony's grain, and leaves the slope of its sides."""
 SPECKS_GRAIN, SPECKS_COHERENCE, SPECKS_SPREAD = 0.2, 0.45, 1 / 3
 """A small mask has few squares. What is this plainly specks need only show in this share of them."""
 WINDOW = np.arange(-2, 3)
@@ -97,6 +104,7 @@ def find_substances(
         sample = _drawn(pool, np.zeros(len(pool)), rng)
         layer = _stained(layer, stain, sample)
     deep = layer.stained or np.median(whole.depth) > DEEP
+    strays = np.zeros(len(pool), bool)
     rejected: list[tuple[float, Layer]] = []
     for _ in progress.over(range(MOST_ATTEMPTS), "Learning the damage"):
         in_pool = bare if pool is whole and not layer.substances else pool.explained(layer)
@@ -116,13 +124,16 @@ def find_substances(
         fills = claimed.sum() >= MOST_OF_THE_MASK * len(whole)
         if fills and layer.substances and deep and _is_shading(trial, scan.bands.nm):
             break  # It is a dark paint that lies mostly under the mask.
-        if (fills and not layer.stained) or (look := _look(trial, drawn, before, after)).like_damage:
+        look, of_strays = _look(trial, drawn, before, after), np.sum(claimed & strays) > MOST_STRAYS * claimed.sum()
+        if (fills and not layer.stained) or (look.like_damage and (look.strewn or not of_strays)):
             layer, sample = trial, drawn
         else:
             rejected += [(_gain(before, after), trial)] * look.grainy
             if not claimed.any():
                 break
-            pool = pool.only(np.flatnonzero(~claimed))  # They are paint, and must not mislead the next attempt.
+            # Paint must not mislead the next attempt.
+            kept = np.flatnonzero(~(_thronged(pool, claimed) | (claimed & strays)))
+            pool, strays = pool.only(kept), (claimed | strays)[kept]
         if layer.substances == MOST_SUBSTANCES or len(pool) < len(whole) / 4:
             break
     if not layer.substances:
@@ -143,13 +154,22 @@ def find_substances(
 
 def _stained(layer: Layer, stain: Stain, sample: Sample) -> Layer:
     """With an even stain. A fit that strays far from the colour of its front has taken in the paint's."""
-    start = replace(_with(layer, stain.absorption, 0 * stain.absorption), stained=True)
+    start = replace(_with(layer, stain.absorption, 0 * stain.absorption), held=Held.SCATTERING)
     before = sample.explained(start)
     layer, _ = fitted(start, before, sample, STAIN_ROUNDS)
     first, last = (curve / np.linalg.norm(curve) for curve in (stain.absorption, layer.absorption[0]))
     if stain.amount is not None and np.linalg.norm(last - first) > LEEWAY:
-        layer, _ = fitted(replace(start, settled=True), before, sample, 1)
-    return replace(layer, settled=True)
+        layer, _ = fitted(replace(start, held=Held.COLOUR), before, sample, 1)
+    return replace(layer, held=Held.COLOUR)
+
+
+def _thronged(pool: Sample, claimed: np.ndarray) -> np.ndarray:
+    """The claimed pixels that lie among others, as a paint's do. It may also have claimed specks of a like colour."""
+    places = np.column_stack([pool.rows, pool.columns]).astype(np.float32)
+    _, around = cv2.batchDistance(places[claimed], places, -1, normType=cv2.NORM_L2SQR, K=min(THRONG, len(pool)))
+    thronged = claimed.copy()
+    thronged[claimed] = claimed[around].mean(axis=1) > 0.5
+    return thronged
 
 
 def _gain(before: Explanation, after: Explanation) -> float:
@@ -244,6 +264,7 @@ def _with(layer: Layer, absorption: np.ndarray, scattering: np.ndarray) -> Layer
 class _Look(NamedTuple):
     grainy: bool
     widespread: bool
+    strewn: bool
 
     @property
     def like_damage(self) -> bool:
@@ -272,11 +293,13 @@ def _look(layer: Layer, sample: Sample, before: Explanation, found: Explanation)
     )
     cells = np.unique([sample.rows // CELL, sample.columns // CELL], axis=1, return_inverse=True)[1].ravel()
     spread, room = (sums.sum() ** 2 / (sums @ sums) for sums in (np.bincount(cells, weights), np.bincount(cells)))
-    specks = grain >= SPECKS_GRAIN and coherence <= SPECKS_COHERENCE and spread >= SPECKS_SPREAD * room
-    widespread = spread >= FEWEST_CELLS or gain.mean() >= PLAIN_GAIN or specks
+    strewn = grain >= SPECKS_GRAIN and spread >= SPECKS_SPREAD * room
+    widespread = spread >= FEWEST_CELLS or gain.mean() >= PLAIN_GAIN or (strewn and coherence <= SPECKS_COHERENCE)
     least_grain = np.clip(LEAST_GRAIN * np.sqrt(USUAL_CELLS / spread), *GRAINS_ASKED)
     grainy = grain >= least_grain and coherence <= MOST_COHERENCE
+    if spread >= FEWEST_CELLS and gain.mean() >= PLAIN_GAIN:
+        grainy = grain >= min(least_grain, LEAST_GRAIN) and coherence <= SOFT_COHERENCE
     if layer.stained:
         plain = gain[gain > CLAIMED].sum() > STAINED_GAIN * np.count_nonzero(gain > CLAIMED)
         grainy = grainy and plain and grain >= GRAINS_ASKED[1] and over_paint >= STAINED_GRAIN
-    return _Look(bool(grainy), bool(widespread))
+    return _Look(bool(grainy), bool(widespread), bool(strewn))

@@ -37,7 +37,7 @@ class Patch:
     uncertainty: np.ndarray | None = None
     """Each pixel's predicted RMSE in reflectance."""
     unmatched: np.ndarray | None = None
-    """True where the paint is a guess: nothing clean resembles it, or none of it shows through."""
+    """True where the paint is a guess: nothing clean resembles it, or it cannot be told from the damage."""
     kinds: np.ndarray | None = None
     """uint8: each pixel's main kind of damage, numbered from 1, or 0 for none."""
     amounts: np.ndarray | None = None

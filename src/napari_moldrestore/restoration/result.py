@@ -52,7 +52,7 @@ class Restoration:
     uncertainty: np.ndarray | None = None
     """(rows, columns) predicted RMSE in reflectance, zero outside the mask. Not every method predicts it."""
     unmatched: np.ndarray | None = None
-    """(rows, columns), true where the paint is a guess: nothing clean resembles it, or none of it shows through."""
+    """(rows, columns), true where the paint is a guess: it is like nothing clean, or cannot be told from the damage."""
     notes: tuple[str, ...] = ()
     filler: Filler | None = None
     """The fitted method. A result read from disk has none."""

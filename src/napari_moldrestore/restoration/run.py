@@ -239,6 +239,6 @@ def _guessed(unmatched: np.ndarray | None, mask: np.ndarray, *, draft: bool) -> 
         numbers, areas = label_spots(mask)
         place = f"{np.count_nonzero(np.bincount(numbers[unmatched])):,} of the {len(areas) - 1:,} spots, {place} in all"
     return (
-        f"In {place}, the paint is like nothing clean or does not show through. "
-        "It was guessed from its surroundings there, and is marked on the map of uncertainty.",
+        f"In {place}, the paint is like nothing clean, or cannot be told from the damage. "
+        "It was guessed there, and some damage may stay. The map of uncertainty marks these places.",
     )

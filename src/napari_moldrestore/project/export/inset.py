@@ -7,6 +7,8 @@ from matplotlib.backend_bases import RendererBase
 from matplotlib.transforms import Bbox
 from PIL import Image
 
+from .dossier import enlarged
+
 
 class Inset(Artist):
     """Pillow resizes it. `imshow` takes four times as long, and holds up the window's thread meanwhile."""
@@ -14,16 +16,12 @@ class Inset(Artist):
     def __init__(self, axes: Axes, picture: np.ndarray, box: Bbox) -> None:
         """8-bit RGB, which fills a box in the axes' data coordinates."""
         super().__init__()
-        self._image, self._box, self._to_display = Image.fromarray(picture), box, axes.transData
+        self._picture, self._box, self._to_display = picture, box, axes.transData
         self.set(zorder=0, in_layout=False)
 
     def draw(self, renderer: RendererBase) -> None:
         shown = self._box.transformed(self._to_display)
         size = max(1, round(abs(shown.width))), max(1, round(abs(shown.height)))
-        # A small picture stays crisp: it is enlarged by a whole factor, and only the rest is interpolated.
-        factor = max(1, size[0] // self._image.width)
-        image = self._image
-        if factor > 1:
-            image = image.resize((image.width * factor, image.height * factor), Image.Resampling.NEAREST)
-        pixels = np.asarray(image.resize(size, Image.Resampling.HAMMING).convert("RGBA"))
+        image = enlarged(self._picture, max(size)).resize(size, Image.Resampling.HAMMING)
+        pixels = np.asarray(image.convert("RGBA"))
         renderer.draw_image(renderer.new_gc(), round(shown.xmin), round(shown.ymin), pixels[::-1])

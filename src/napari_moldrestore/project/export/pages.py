@@ -7,11 +7,12 @@ from typing import Any
 import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from matplotlib.figure import Figure
+from PIL import Image
 
 from ...formats.writing.seal import BLANK, sealed
 from ...survey.fit import PLAIN
 from ...survey.measuring import area_text
-from .dossier import fitted
+from .dossier import enlarged
 
 REPORT = "report.html"
 LONGEST_SIDE = 1600
@@ -32,7 +33,9 @@ def _percent(share: float) -> str:
 
 def embedded(picture: np.ndarray, longest: int = LONGEST_SIDE) -> str:
     file = io.BytesIO()
-    fitted(picture, longest).save(file, "JPEG", quality=90, subsampling=0)
+    image = enlarged(picture, longest)
+    image.thumbnail((longest, longest), Image.Resampling.LANCZOS)
+    image.save(file, "JPEG", quality=90, subsampling=0)
     return address("image/jpeg", file.getvalue())
 
 

@@ -45,8 +45,20 @@ class Detail:
         self.fine_variance = float(np.sum(left**2) / max(left.size, 1))
         """What the wide bands leave unexplained of a band below the split."""
 
-    def spectra(self, solution: Solution, window: Window, places: np.ndarray, measured: np.ndarray) -> np.ndarray:
-        """The paint at (pixels, 2) places in the working copy's window, where the scan has these (pixels, bands)."""
+    def spectra(
+        self, solution: Solution, made: np.ndarray, window: Window, places: np.ndarray, measured: np.ndarray
+    ) -> np.ndarray:
+        """The paint at (pixels, 2) places in the working copy's window, where the scan has these (pixels, bands).
+
+        `made` is the share of each of the solution's corrections that is to be made.
+        """
+        spectra = self._corrected(solution, window, places, measured)
+        withheld = _interpolated(solution.image(1 - made[None]), places)[:, 0]
+        some = np.flatnonzero(withheld)
+        spectra[some] += withheld[some, None] * np.nan_to_num(measured[some] - spectra[some], posinf=0, neginf=0)
+        return spectra
+
+    def _corrected(self, solution: Solution, window: Window, places: np.ndarray, measured: np.ndarray) -> np.ndarray:
         scan, bands = self._scan, self._scan.bands
         paint, seen, shown, trust = (_interpolated(field, places) for field in _fields(scan, solution, window))
         known = np.isfinite(measured)

@@ -12,6 +12,7 @@ from ...tiling import THREADS, Window, coarser, grown, serial_blas
 from ..method import CommonSettings, Filler, Patch
 from .detail import Detail
 from .notes import describe
+from .restraint import restraint
 from .solver import Solution
 from .uncertainty import predicted_error, unmatched
 
@@ -43,16 +44,17 @@ class SeeThrough(Filler):
             spectra = np.full((len(rows), self._cube.shape[2]), np.nan, np.float32)
             return Patch(spectra, nothing, nothing.astype(bool), nothing.astype(np.uint8), nothing)
         places = (np.column_stack([rows, columns]) + 0.5) / step - 0.5 - (around[0].start, around[1].start)
-        spectra = self._detail.spectra(solution, around, places, self._cube.pixels(rows, columns))
+        error = predicted_error(self.damage.palette, solution, self._detail.fine_variance)
+        made, withheld = restraint(self.damage.palette, solution, error)
+        spectra = self._detail.spectra(solution, made, around, places, self._cube.pixels(rows, columns))
 
         own = rows // step - around[0].start, columns // step - around[1].start
         amounts = solution.image(solution.amounts.sum(axis=0))
         damaged = (solution.where & (np.maximum(amounts, box_mean(amounts, 3)) >= NO_DAMAGE))[own]
         spectra[~damaged] = np.nan
-        error = solution.image(predicted_error(self.damage.palette, solution, self._detail.fine_variance))
         kinds = solution.image(solution.amounts.argmax(axis=0) + 1).astype(np.uint8)
-        wary = solution.image(unmatched(solution)) > 0
-        return Patch(spectra, error[own], wary[own], kinds[own] * damaged, amounts[own] * damaged)
+        wary = solution.image(unmatched(solution) | withheld) > 0
+        return Patch(spectra, solution.image(error)[own], wary[own], kinds[own] * damaged, amounts[own] * damaged)
 
     def evidence(self, row: int, column: int, mask: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The rows, columns and weights of the clean pixels that a restored pixel was drawn from."""

@@ -87,7 +87,7 @@ class Solution:
         # are the damage's own grain.
         misfit = np.exp(self.smoothed(np.log(self.chi_square + 0.1), 3))
         misfit = np.minimum(misfit, opened(self.image(self.chi_square), 3)[where])
-        if not self._layer.stained:  # Ink often takes no stain, and is then really bare.
+        if not self.stained:  # Ink often takes no stain, and is then really bare.
             misfit *= 1 + HOLE_DOUBT * self._holes() ** 2 * np.clip(misfit - HOLE_MISFIT, 0, 1)
         strange = np.maximum(belief.classes[-1], damage.enclosed[self.rows, self.columns])
         self.unknown = np.maximum(strange, 1 - 1 / (1 + (misfit / UNKNOWN) ** 4))
@@ -114,6 +114,10 @@ class Solution:
         self.even = ceiling > 0
         if self.even.any():
             self._even_out(ceiling)
+
+    @property
+    def stained(self) -> bool:
+        return self._layer.stained
 
     @property
     def amounts(self) -> np.ndarray:
@@ -192,17 +196,17 @@ class Solution:
 
     def _even_out(self, ceiling: np.ndarray) -> None:
         """Within an even stain, give back to the paint all that was taken for the stain's own detail or excess."""
-        even, top, state = self.image(self.even[None]), ceiling.max(), self.state.copy()
+        even, most, state = self.image(self.even[None]), self.image(ceiling[None]), self.state.copy()
         weight = box_mean(even, EVEN_SIDE)[self.where].T
         state[-HUES:] = stacked(box_mean(self.image(state[-HUES:]) * even, EVEN_SIDE)[self.where]) / (weight + 1e-6)
         # Ink takes no stain. If it had a say, a shade of the stain would be left all around the writing.
         amounts = self.image(np.minimum(state[:1], ceiling))
-        taken = np.minimum(box_mean(amounts, 3) / (TAKEN * top), 1)
-        smooth = median(filled(amounts, even * taken**2)[..., 0], 2 * EVEN_SIDE - 1, top)
+        taken = np.minimum(box_mean(amounts, 3) / (TAKEN * most + 1e-6), 1)
+        smooth = median(filled(amounts, even * taken**2)[..., 0], 2 * EVEN_SIDE - 1, ceiling.max())
         state[0] = (smooth * taken[..., 0])[self.where]
         # A thick spot of the stain's own colour, on a known paint and off the drawing, is no detail of the paint's.
         excess = (self.state[0] - state[0]) * (1 - self.unknown) * ~self._palette.on_line[self.rows, self.columns]
-        spots = near(opened(self.image(excess), 3) > max(top, FAINTEST_SPOT), 3)
+        spots = near(opened(self.image(excess), 3) > most[..., 0].clip(FAINTEST_SPOT), 3) & (even[..., 0] > 0)
         evened = self.even * np.clip(2 * weight - 1, 0, 1) * (1 - 2 * box_mean(spots, 5)[self.where]).clip(0)
         state = self.state + evened * (state - self.state)
         before, self.covered = (Covered(self._layer, self.paint, part) for part in (self.state, state))

@@ -17,8 +17,8 @@ from ...model.layer import HUES
 from ...model.palette import Palette
 from .solver import Solution
 
-MISFIT, UNKNOWN, FURTHER, LEFTOVER, FINE = 2.7, 0.25, 0.02, 0.05, 1.0
-ALONE, DISAGREEMENT = (0.2, 1.15), (0.6, 5.0, 0.85, 2.1)
+MISFIT, UNKNOWN, FURTHER, LEFTOVER, FINE = 2.4, 0.25, 0.02, 0.05, 1.0
+ALONE, DISAGREEMENT = (0.18, 1.05), (0.55, 4.5, 0.75, 1.9)
 """The weights, set against the real errors on simulated damage of many kinds. `FINE` is that of hidden detail between
 the wide bands. The last two rise with the density, and the last also with the dimming and with an unusual hue."""
 UNKNOWN_COVER = 0.03

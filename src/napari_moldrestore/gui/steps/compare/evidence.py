@@ -61,7 +61,7 @@ def find_evidence(result: Restoration, truth: Cube | None, pixel: tuple[int, int
         donors, weights = np.column_stack([rows, columns])[heaviest], np.maximum(weights[heaviest], 0)
         sentence = "The white dots are the clean pixels that it was drawn from. Larger ones weigh more."
         if not len(donors) or (result.unmatched is not None and result.unmatched[pixel]):
-            sentence = "Its paint was guessed from its surroundings, so trust it little."
+            sentence = "Its paint was guessed, so trust it little."
     return Evidence(pixel, curves, f"Row {pixel[0]}, column {pixel[1]}. {sentence}", donors, weights)
 
 
