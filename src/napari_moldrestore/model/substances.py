@@ -1,26 +1,19 @@
-"""Finding a scan's substances, one after another, for as long as another explains the masked pixels better.
-
-Any paint that occurs only under the mask could be explained as a substance too, and would then be erased. So a
-substance must also look like damage: its amount varies from pixel to pixel in every direction, where paint lies in
-plateaus, edges and lines.
-"""
+"""Finding a scan's substances, one after another, for as long as another explains the masked pixels better."""
 
 from dataclasses import dataclass, replace
-from typing import NamedTuple
 
-import cv2
 import numpy as np
 
 from ..progress import Progress
 from ..tiling import in_parallel, scattered
-from .algebra import dot, predictive_precision, times
+from .appearance import CLAIMED, appearance, thronged
 from .bands import from_log
 from .fitting import fitted, in_unit_amounts
 from .fronts import Stain
-from .grids import depths, structure_tensor
-from .hypotheses import TAIL, levels, substance_of
+from .grids import depths
+from .hypotheses import TAIL
 from .layer import HUES, Held, Layer
-from .palette import Palette, pixels_at
+from .palette import Palette
 from .sample import Explanation, Sample
 
 MOST_SUBSTANCES, MOST_ATTEMPTS = 4, 5
@@ -46,31 +39,13 @@ DEEP = 15
 """So must any in a mask that is mostly deeper than this, where no clean paint is near to say how dark it should be."""
 KEPT_GAIN = 0.05
 """The least that a substance must still add once all are there, on a sample that was drawn for another."""
-CLAIMED = 2.0
-"""A pixel that gains this much log likelihood by a substance is claimed by it."""
-THRONG, MOST_STRAYS = 40, 0.2
-"""A pixel that a rejected substance claims is paint if it also claims most of this many pixels of the pool around. The
-others are *strays*: specks, or a pattern of dots. A substance whose claim is more than this share strays must be
-strewn all over the mask, which a pattern is not."""
 MOST_OF_THE_MASK = 0.4
 """A substance that claims this share of the mask is what the conservator meant, whatever its shape."""
-LEAST_GRAIN, MOST_COHERENCE = 0.09, 0.72
-"""Any other must vary by this share of its amount from pixel to pixel, even along its smoothest direction, and the
-gradients around its pixels must not all point one way."""
-USUAL_CELLS, GRAINS_ASKED = 12, (0.05, 0.12)
-"""That grain is asked of a substance in this many squares. In more, less will do, within these bounds."""
-STAINED_GAIN, STAINED_GRAIN = 10.0, 0.9
-"""An even stain hides whole passages of painting, which would pass for a further substance. So that must gain this
-much in the pixels that it claims, and have this many times the grain that the paint's own texture would give it."""
+MOST_STRAYS = 0.2
+"""What a rejected substance claims outside its `thronged` pixels are *strays*: specks, or a pattern of dots. A later
+one whose claim is more than this share strays must be strewn all over the mask, which a pattern is not."""
 LEEWAY = 0.09
 """How far a stain's colour may differ from that of its front, as an angle."""
-CELL, FEWEST_CELLS, PLAIN_GAIN = 24, 5, 2.0
-"""It must also show in this many squares of this size, or else gain this much."""
-SOFT_COHERENCE = 0.85
-"""One that does both may be this coherent. A soft capture blurs a colony's grain, and leaves the slope of its sides."""
-SPECKS_GRAIN, SPECKS_COHERENCE, SPECKS_SPREAD = 0.2, 0.45, 1 / 3
-"""A small mask has few squares. What is this plainly specks need only show in this share of them."""
-WINDOW = np.arange(-2, 3)
 
 
 @dataclass(frozen=True, eq=False)
@@ -124,7 +99,10 @@ def find_substances(
         fills = claimed.sum() >= MOST_OF_THE_MASK * len(whole)
         if fills and layer.substances and deep and _is_shading(trial, scan.bands.nm):
             break  # It is a dark paint that lies mostly under the mask.
-        look, of_strays = _look(trial, drawn, before, after), np.sum(claimed & strays) > MOST_STRAYS * claimed.sum()
+        look, of_strays = (
+            appearance(trial, drawn, before, after),
+            np.sum(claimed & strays) > MOST_STRAYS * claimed.sum(),
+        )
         if (fills and not layer.stained) or (look.like_damage and (look.strewn or not of_strays)):
             layer, sample = trial, drawn
         else:
@@ -132,7 +110,7 @@ def find_substances(
             if not claimed.any():
                 break
             # Paint must not mislead the next attempt.
-            kept = np.flatnonzero(~(_thronged(pool, claimed) | (claimed & strays)))
+            kept = np.flatnonzero(~(thronged(pool, claimed) | (claimed & strays)))
             pool, strays = pool.only(kept), (claimed | strays)[kept]
         if layer.substances == MOST_SUBSTANCES or len(pool) < len(whole) / 4:
             break
@@ -163,15 +141,6 @@ def _stained(layer: Layer, stain: Stain, sample: Sample) -> Layer:
     return replace(layer, held=Held.COLOUR)
 
 
-def _thronged(pool: Sample, claimed: np.ndarray) -> np.ndarray:
-    """The claimed pixels that lie among others, as a paint's do. It may also have claimed specks of a like colour."""
-    places = np.column_stack([pool.rows, pool.columns]).astype(np.float32)
-    _, around = cv2.batchDistance(places[claimed], places, -1, normType=cv2.NORM_L2SQR, K=min(THRONG, len(pool)))
-    thronged = claimed.copy()
-    thronged[claimed] = claimed[around].mean(axis=1) > 0.5
-    return thronged
-
-
 def _gain(before: Explanation, after: Explanation) -> float:
     return float(np.mean(after.evidence - before.evidence))
 
@@ -188,7 +157,7 @@ def _pruned(layer: Layer, sample: Sample) -> Layer:
         others = [number for number in range(layer.substances) if number != doubted]
         without, last = layer.only(others), layer.only([*others, doubted])
         before, after = sample.explained(without), sample.explained(last)
-        if _gain(before, after) < KEPT_GAIN or not _look(last, sample, before, after).grainy:
+        if _gain(before, after) < KEPT_GAIN or not appearance(last, sample, before, after).grainy:
             layer = without
     return layer
 
@@ -259,47 +228,3 @@ def _with(layer: Layer, absorption: np.ndarray, scattering: np.ndarray) -> Layer
     return in_unit_amounts(
         replace(layer, absorption=absorption, scattering=scattering, misfit=misfit, companions=companions)
     )
-
-
-class _Look(NamedTuple):
-    grainy: bool
-    widespread: bool
-    strewn: bool
-
-    @property
-    def like_damage(self) -> bool:
-        return self.grainy and self.widespread
-
-
-def _look(layer: Layer, sample: Sample, before: Explanation, found: Explanation) -> _Look:
-    """Judge the newest substance by its amounts in a window around each pixel that gains by it."""
-    newest, gain = layer.substances - 1, found.evidence - before.evidence
-    weights = gain.clip(0) * (substance_of(found.level) == newest) + 1e-9
-    slopes, ones = sample.slopes(layer), np.ones_like(sample.seen)
-    others = np.ones_like(slopes[:, 0])
-    others[newest] = 0
-    precision, _ = predictive_precision(sample.texture(layer, found), ones, slopes, others, 0 * ones)
-    gauge = times(precision, slopes[newest])
-    information = dot(gauge, slopes[newest]) + 1e-9
-    gauge /= information
-    places = np.broadcast_arrays(sample.rows + WINDOW[:, None, None], sample.columns + WINDOW[:, None])
-    amounts = np.einsum("ijdn,dn->ijn", pixels_at(sample.palette.scan.image, *places), gauge)
-    diagonals = amounts[1:, 1:] - amounts[:-1, :-1], amounts[1:, :-1] - amounts[:-1, 1:]
-    least, most = structure_tensor(*diagonals, lambda products: products.mean(axis=(0, 1)) / 2)
-    grain = np.sqrt(least) / np.maximum(levels(layer)[0][newest, found.level], 0.1)
-    grain, coherence, over_paint = (
-        np.quantile(values, 0.5, weights=weights, method="inverted_cdf")
-        for values in (grain, (most - least) / (most + least + 1e-12), np.sqrt(least * information))
-    )
-    cells = np.unique([sample.rows // CELL, sample.columns // CELL], axis=1, return_inverse=True)[1].ravel()
-    spread, room = (sums.sum() ** 2 / (sums @ sums) for sums in (np.bincount(cells, weights), np.bincount(cells)))
-    strewn = grain >= SPECKS_GRAIN and spread >= SPECKS_SPREAD * room
-    widespread = spread >= FEWEST_CELLS or gain.mean() >= PLAIN_GAIN or (strewn and coherence <= SPECKS_COHERENCE)
-    least_grain = np.clip(LEAST_GRAIN * np.sqrt(USUAL_CELLS / spread), *GRAINS_ASKED)
-    grainy = grain >= least_grain and coherence <= MOST_COHERENCE
-    if spread >= FEWEST_CELLS and gain.mean() >= PLAIN_GAIN:
-        grainy = grain >= min(least_grain, LEAST_GRAIN) and coherence <= SOFT_COHERENCE
-    if layer.stained:
-        plain = gain[gain > CLAIMED].sum() > STAINED_GAIN * np.count_nonzero(gain > CLAIMED)
-        grainy = grainy and plain and grain >= GRAINS_ASKED[1] and over_paint >= STAINED_GRAIN
-    return _Look(bool(grainy), bool(widespread), bool(strewn))
