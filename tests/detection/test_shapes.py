@@ -96,3 +96,15 @@ def test_a_very_large_capture_is_searched_on_a_coarser_copy(monkeypatch):
     assert mask[amounts > 0.2].mean() > 0.95 and not mask[ndimage.distance_transform_edt(amounts == 0) > 15].any()
     spot = spot_around(detector.features(), np.zeros(scan.size, np.uint8), 3 * 140, 3 * 130)
     assert spot[3 * 140, 3 * 130] and amounts[spot].mean() > 0.2
+
+
+@pytest.mark.parametrize("seed", [0, 3])
+def test_dabs_that_are_fainter_than_the_paints_shading_do_not_bring_it_in(seed):
+    rng, places = np.random.default_rng(seed), [*SPOTS[:3], SPOTS[5]]
+    shading = 0.12 * (7 * ndimage.gaussian_filter(rng.normal(size=(SIZE, SIZE)), 2.5)).clip(0)
+    spots = colonies(places, seed)
+    logs = -(shading + 0.05 * spots)[..., None] * (1, 0.9, 0.7) + rng.normal(0, 0.03, (SIZE, SIZE, 3))
+    marks = dabs(places) + 2 * np.isin(ROWS, (90, 91, 100, 101)).astype(np.uint8)
+    mask = detect(Cube.from_array((0.3, 0.25, 0.2) * np.exp(logs), PHOTOGRAPH), marks)
+    assert mask[105:].mean() < 0.05  # Following the dabs takes in a fifth.
+    assert mask[spots > 0.5].mean() > 0.8

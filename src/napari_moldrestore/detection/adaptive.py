@@ -39,6 +39,9 @@ FAINT, BLEED = 80, 2.0
 """A rim goes on where its odds lie above this percentile of clean paint's. A neighbour lends at most this much more."""
 FRINGE = 12
 """In a photograph, a dark shape's soft edge looks like a thin layer. No spot starts this near to it."""
+INDISTINCT, DAB_REACH, UNSURE = (1.3, 3.2), 8, 0.4
+"""If a quarter and a half of the dabbed pixels have lower log odds than these, much paint looks as damaged as they do.
+Beyond this many pixels from a dab or from overwhelming evidence, no belief then exceeds the last figure."""
 IN_A_STAIN = 0.75
 """The least belief in what a large stain encloses."""
 
@@ -82,6 +85,7 @@ class AdaptiveForest:
         self._forest = RandomForestClassifier(16, min_samples_leaf=8, max_features=6, max_samples=2500, random_state=0)
         self._forest.fit(_described(logs, odds), moldy, weights)
         self._crisp, self._in_drifts = examples.lesson.crisp, examples.lesson.in_drifts
+        self._indistinct = all(np.quantile(dab_odds, (0.25, 0.5)) < INDISTINCT)
         lattice = features.lattice
         on_line = features.on_line & (features.level < lattice.blur(features.level, 3.0) - INKED)
         alike, every = (
@@ -132,9 +136,12 @@ class AdaptiveForest:
         cores = shapes.cores(belief, lines * confusable, dabbed)
         cores *= features.lattice.within(self._sought, around) | dabbed
         belief = shapes.with_halos(shapes.spread(cores, belief, lines, faint), features.level_of(logs), lines)
-        belief = np.maximum(belief, IN_A_STAIN * features.lattice.within(self._stain, around))
         if self._in_drifts:
             belief = np.maximum(belief, shapes.haze(cores) * (shapes.blurred(odds.clip(-40, 0), 1.0) > HAZY))
+        if self._indistinct:
+            plain = shapes.blurred(odds.clip(-SURE, 3 * SURE), SMOOTHING) > SPECK_ODDS[0]
+            belief = np.where(grow(dabbed | plain, DAB_REACH), belief, np.minimum(belief, UNSURE))
+        belief = np.maximum(belief, IN_A_STAIN * features.lattice.within(self._stain, around))
         belief[stroked | features.blank[around]] = 0
         return belief
 

@@ -99,10 +99,8 @@ def find_substances(
         fills = claimed.sum() >= MOST_OF_THE_MASK * len(whole)
         if fills and layer.substances and deep and _is_shading(trial, scan.bands.nm):
             break  # It is a dark paint that lies mostly under the mask.
-        look, of_strays = (
-            appearance(trial, drawn, before, after),
-            np.sum(claimed & strays) > MOST_STRAYS * claimed.sum(),
-        )
+        look = appearance(trial, drawn, before, after)
+        of_strays = np.sum(claimed & strays) > MOST_STRAYS * claimed.sum()
         if (fills and not layer.stained) or (look.like_damage and (look.strewn or not of_strays)):
             layer, sample = trial, drawn
         else:
