@@ -116,11 +116,13 @@ def to_8_bit(picture: np.ndarray) -> np.ndarray:
     return ((picture + np.uint32(128)) // 257).astype(np.uint8)
 
 
-def enlarged(picture: np.ndarray, longest: int) -> Image.Image:
-    """By the largest whole factor that leaves no side longer than this, so that a small picture stays crisp."""
+def fitted(picture: np.ndarray, longest: int) -> Image.Image:
+    """A picture with no side longer than this. A small one is enlarged by a whole factor, so that it stays crisp."""
     image = Image.fromarray(picture)
-    factor = max(1, longest // max(image.size))
-    return image.resize((image.width * factor, image.height * factor), Image.Resampling.NEAREST)
+    if (factor := longest // max(image.size)) > 1:
+        return image.resize((image.width * factor, image.height * factor), Image.Resampling.NEAREST)
+    image.thumbnail((longest, longest), Image.Resampling.LANCZOS)
+    return image
 
 
 def _bytes(hex_colour: str) -> np.ndarray:

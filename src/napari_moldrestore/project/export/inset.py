@@ -1,17 +1,15 @@
 """A picture inside a matplotlib figure."""
 
+import cv2
 import numpy as np
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
 from matplotlib.backend_bases import RendererBase
 from matplotlib.transforms import Bbox
-from PIL import Image
-
-from .dossier import enlarged
 
 
 class Inset(Artist):
-    """Pillow resizes it. `imshow` takes four times as long, and holds up the window's thread meanwhile."""
+    """OpenCV resizes it. `imshow` takes several times as long, and holds up the window's thread meanwhile."""
 
     def __init__(self, axes: Axes, picture: np.ndarray, box: Bbox) -> None:
         """8-bit RGB, which fills a box in the axes' data coordinates."""
@@ -22,6 +20,6 @@ class Inset(Artist):
     def draw(self, renderer: RendererBase) -> None:
         shown = self._box.transformed(self._to_display)
         size = max(1, round(abs(shown.width))), max(1, round(abs(shown.height)))
-        image = enlarged(self._picture, max(size)).resize(size, Image.Resampling.HAMMING)
-        pixels = np.asarray(image.convert("RGBA"))
+        # Averaging by area keeps a small picture's pixels crisp as well.
+        pixels = cv2.cvtColor(cv2.resize(self._picture, size, interpolation=cv2.INTER_AREA), cv2.COLOR_RGB2RGBA)
         renderer.draw_image(renderer.new_gc(), round(shown.xmin), round(shown.ymin), pixels[::-1])

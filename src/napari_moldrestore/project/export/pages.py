@@ -7,12 +7,11 @@ from typing import Any
 import numpy as np
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from matplotlib.figure import Figure
-from PIL import Image
 
 from ...formats.writing.seal import BLANK, sealed
 from ...survey.fit import PLAIN
 from ...survey.measuring import area_text
-from .dossier import enlarged
+from .dossier import fitted
 
 REPORT = "report.html"
 LONGEST_SIDE = 1600
@@ -33,9 +32,7 @@ def _percent(share: float) -> str:
 
 def embedded(picture: np.ndarray, longest: int = LONGEST_SIDE) -> str:
     file = io.BytesIO()
-    image = enlarged(picture, longest)
-    image.thumbnail((longest, longest), Image.Resampling.LANCZOS)
-    image.save(file, "JPEG", quality=90, subsampling=0)
+    fitted(picture, longest).save(file, "JPEG", quality=90, subsampling=0)
     return address("image/jpeg", file.getvalue())
 
 
