@@ -22,6 +22,9 @@ DOUBTS = (0.4, 1.0)
 """All of a correction is made up to the first, and none from the second."""
 NOISE = 0.015
 """In reflectance. The error of a change this small is mostly the sensor's noise, which says nothing against it."""
+CLEARING, CLEARING_SIDE = (0.35, 0.55), 5
+"""A crust passes this much more in its clearest band than in the visible ones, over a square of this side. The doubt
+is then about which paint lies beneath, and a guess is nearer the truth than the crust is."""
 PLAIN = 0.02
 """A patch is marked if most of its correction is withheld, and that is this much reflectance."""
 
@@ -45,4 +48,7 @@ def restraint(palette: Palette, solution: Solution, error: np.ndarray) -> Restra
     made = np.interp(products / (squares + 1e-12), DOUBTS, (1, 0)).astype(np.float32)
     # An unknown paint has only its surroundings' correction, and a stain only what its front showed.
     made = np.maximum(made, np.maximum(solution.unknown, solution.unmeasured | solution.stained))
+    passed = solution.covered.transmittance
+    clearing = solution.smoothed(passed.max(axis=0) - passed[bands.visible].mean(axis=0), CLEARING_SIDE)
+    made = np.maximum(made, np.interp(clearing, CLEARING, (0, 1)).astype(np.float32))
     return Restraint(made, (made < 0.5) & ((1 - made) * change > PLAIN))
