@@ -108,16 +108,19 @@ def test_a_smooth_sheet_of_bloom_is_not_taken_for_a_stain():
     assert np.abs(after - scan)[inside > 0].mean() < 0.02
 
 
-def test_a_small_paint_that_passes_for_a_bare_one_under_a_spot_is_corrected_like_its_surroundings():
+@pytest.mark.parametrize(("slope", "unlike", "least"), [(0, 0.012, 0.75), (0.08, 0.006, 0.7)], ids=["whole", "in part"])
+def test_a_small_paint_that_passes_for_a_bare_one_is_corrected_like_its_surroundings(slope, unlike, least):
     nm, rng = np.linspace(420, 900, 12), np.random.default_rng(6)
     scan, rust = flat_paints(nm, rng)
     apart = np.hypot(ROWS % 40 - 20, COLUMNS % 40 - 20) + 99 * (COLUMNS > 80)
     seal, pink = (abs(ROWS - 60) < 4) & (abs(COLUMNS - 60) < 4), np.exp(-np.exp(-(((nm - 540) / 40) ** 2)))
     scan[seal] *= pink
-    scan[:, 88:104] *= pink * np.exp(-0.7 * rust + 0.012 * np.cos(nm / 25))  # Nearly what the seal will look like.
+    # Nearly what the seal will look like:
+    scan[:, 88:104] *= pink * np.exp(-0.7 * np.exp(2 * slope) * rust + unlike * np.cos(nm / 25))
     spots = np.clip(2 - apart / 7, 0, 0.7) * np.exp(0.3 * ndimage.gaussian_filter(rng.normal(size=seal.shape), 1))
+    spots *= np.exp(slope * (COLUMNS % 40 - 20))
     after = restore(Cube.from_array(scan * np.exp(-spots[..., None] * rust), nm), spots > 0).after.read()
-    assert np.median((after / scan)[seal, 0]) > 0.8
+    assert np.quantile((after / scan)[seal, 0], 0.2) > least  # Left as it was, it is 0.5.
 
 
 def test_spots_of_the_stains_own_colour_go_with_it():

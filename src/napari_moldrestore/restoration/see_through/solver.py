@@ -28,6 +28,9 @@ UNKNOWN = 3.0
 HOLE_WIDTH, HOLE_DOUBT, HOLE_MISFIT = 11, 8.0, 0.8
 """In a hole in the damage that is narrower than this, the misfit counts up to this many times more. The clean
 gaps between spots fit better than the last figure, and are spared."""
+SAME_PAINT, HOLE_SAY = 0.06, 8.0
+"""In a hole, a neighbour within this step of log reflectance is the same paint: surely, once the hole's squared
+depth is one over the second figure."""
 UNKNOWN_SPREAD, UNKNOWN_GRAIN = 0.01, 0.02
 """The share of a strange paint's covariance by which it may differ from that guess, and its amounts from theirs."""
 SPECK_WIDTH, SPECK_HEIGHT, THIN = 7, 2.0, 0.1
@@ -87,11 +90,12 @@ class Solution:
         # are the damage's own grain.
         misfit = np.exp(self.smoothed(np.log(self.chi_square + 0.1), 3))
         misfit = np.minimum(misfit, opened(self.image(self.chi_square), 3)[where])
-        if not self.stained:  # Ink often takes no stain, and is then really bare.
-            misfit *= 1 + HOLE_DOUBT * self._holes() ** 2 * np.clip(misfit - HOLE_MISFIT, 0, 1)
+        holes = self._holes() ** 2 * (not self.stained)  # Ink often takes no stain, and is then really bare.
+        misfit *= 1 + HOLE_DOUBT * holes * np.clip(misfit - HOLE_MISFIT, 0, 1)
         strange = np.maximum(belief.classes[-1], damage.enclosed[self.rows, self.columns])
         self.unknown = np.maximum(strange, 1 - 1 / (1 + (misfit / UNKNOWN) ** 4))
         """From 0 to 1: how likely the paint is like nothing clean."""
+        self._spread_unknown(holes)
         carried = self._from_surroundings(np.vstack([self.state, self.paint - self.seen]))
         self.state = self._anchor = carried[: len(state)]
         self._guess = self.seen + CAUTION * carried[len(state) :]
@@ -153,6 +157,14 @@ class Solution:
         bare = 1 - np.minimum(box_mean(total, 3), 1)
         around = -opened(-total, HOLE_WIDTH)
         return opened(np.minimum((around - total) / (around + 2 * THIN), 2 * bare), 3)[self.where]
+
+    def _spread_unknown(self, holes: np.ndarray) -> None:
+        """Where part of an unknown paint passes for a bare one, it still looks like the rest of that paint."""
+        steps = _squared_steps(np.hstack([self.seen, self._edge]), self._neighbours)
+        joined = (steps < SAME_PAINT**2) * (self._closeness > 0) * np.minimum(HOLE_SAY * holes, 1)
+        for _ in range(HOLE_WIDTH // 2):
+            around = np.append(self.unknown, 0 * self._edge[0]).take(self._neighbours)
+            self.unknown = np.maximum(self.unknown, (around * joined).max(axis=0))
 
     def _from_surroundings(self, values: np.ndarray) -> np.ndarray:
         """These values where the paint is known, and elsewhere those of the wide, known areas around.
