@@ -173,3 +173,15 @@ def test_painted_dots_that_a_mask_took_for_foxing_stay_and_are_marked():
     assert np.abs(result.after.read() - scan)[spots > 0.3].mean() < 0.02
     assert result.unmatched[dots].mean() > 0.7
     assert "some damage may stay" in result.notes[-1]
+
+
+def test_a_soft_grey_passage_is_not_taken_for_a_stain_but_the_spots_beside_it_go():
+    nm, rng = np.array([465.0, 550, 610]), np.random.default_rng(0)
+    scan, rust = flat_paints(nm, rng)
+    inside = 75 - np.hypot(ROWS, COLUMNS)
+    scan *= np.exp(-0.8 * np.clip(inside / 22, 0, 1)[..., None] * (1, 0.9, 0.8))
+    spots = colonies(rng, 30, 9, 0.7)[1] * (ROWS >= 90)
+    foxed = Cube.from_array(scan * np.exp(-1.5 * spots[..., None] * rust), nm)
+    after = restore(foxed, (inside > 14) | (spots > 0), trust_mask=True).after.read()
+    assert np.array_equal(after[inside > 14], foxed.read()[inside > 14])
+    assert np.abs(after - scan)[spots > 0.3].mean() < 0.02

@@ -104,10 +104,11 @@ def learn_damage(scan: WorkingCopy, mask: np.ndarray, rng: np.random.Generator, 
     """The mask is the working copy's."""
     damage = _learned(scan, mask, rng, progress.part(0, 0.6))
     if damage is not None and damage.shares[0] > LOOSE:
-        found = _damaged_part(damage.rival or damage, mask)  # What may be damage is not learned from as paint.
+        # What may be damage is not learned from as paint.
+        found = _damaged_part(damage.rival or damage, mask & ~damage.spared)
         if 0 < np.count_nonzero(found) < (1 - LOOSE / 2) * np.count_nonzero(mask):
             damage = _learned(scan, found, rng, progress.part(0.6, 1)) or damage
-            damage, mask = replace(damage, spared=mask & ~found), found
+            damage, mask = replace(damage, spared=damage.spared | (mask & ~found)), found
     if damage is None:
         raise NoDamage(
             "There is no damage to be found under the mask: all of it looks like the object's own paint or writing, "
@@ -135,17 +136,20 @@ def _learned(scan: WorkingCopy, mask: np.ndarray, rng: np.random.Generator, prog
         return damage
     amounts = _amounts(damage, wide).sum(axis=0)
     damage = replace(damage, enclosed=mask & enclosed_paints(amounts, wide, palette.on_line))
-    if stained := _as_even_stain(damage, found.gain, amounts, depth, rng, progress.part(1, 1)):
+    stains = _even_stains(damage, amounts, depth, rng)
+    if shadows := [stain.where for stain in stains if stain.is_shadow(scan.bands.nm)]:
+        rest = mask & ~np.any(shadows, axis=0)
+        again = _learned(scan, rest, rng, progress.part(1, 1))
+        return again and replace(again, spared=again.spared | (mask & ~rest))
+    if stains and (stained := _as_even_stain(damage, found.gain, stains, depth, rng, progress.part(1, 1))):
         return stained
     if damage.enclosed.any():
         found = find_substances(palette, mask, rng, progress.part(1, 1), damage.enclosed) or found
     return damage.of(found)
 
 
-def _as_even_stain(
-    damage: Damage, gain: float, amounts: np.ndarray, depth: np.ndarray, rng: np.random.Generator, progress: Progress
-) -> Damage | None:
-    """Learned again with a clear stain as its first substance, since a veil would explain any paint beneath it."""
+def _even_stains(damage: Damage, amounts: np.ndarray, depth: np.ndarray, rng: np.random.Generator) -> list[Stain]:
+    """The largest first."""
     scan = damage.palette.scan
     rough = relative_grain(scan.image[..., scan.bands.visible].mean(axis=2), depth)
     stains: list[Stain] = []
@@ -153,8 +157,13 @@ def _as_even_stain(
         places = scattered(where, BATCH, rng)
         darkening = np.median(damage.believe(*places).paint - pixels_at(scan.image, *places), axis=1)
         stains += filter(None, [measure_stain(damage.palette, where, darkening, rng)])
-    if not stains:
-        return None
+    return stains
+
+
+def _as_even_stain(
+    damage: Damage, gain: float, stains: list[Stain], depth: np.ndarray, rng: np.random.Generator, progress: Progress
+) -> Damage | None:
+    """Learned again with a clear stain as its first substance, since a veil would explain any paint beneath it."""
     stained = np.any([stain.where for stain in stains], axis=0)
     damage = replace(damage, palette=damage.palette.seen_through(stained))
     found = find_substances(damage.palette, depth > 0, rng, progress, damage.enclosed, stains[0])

@@ -34,6 +34,8 @@ LEAST_SHARE, LEAST_STEP = 0.2, 3.5
 """A front runs along this share of the stain's outline, and its usual step is this many standard deviations."""
 LEAST_DARKER = 0.3
 """If a stain is darker than its surroundings along this share of its outline, that gives a guess at its colour."""
+GREY, PRIMARIES_NM = 0.55, (465, 550, 610)
+"""A grey absorbs this share as much at the clearest of these wavelengths as at the darkest. Brown absorbs less."""
 DARKEST = 0.005
 """Reflectance is held above this before taking logs."""
 
@@ -45,6 +47,11 @@ class Stain:
     absorption: np.ndarray
     amount: float | None = None
     """How much lies behind its front. None if it has none, and the absorption is then a guess."""
+
+    def is_shadow(self, nm: np.ndarray) -> bool:
+        """Whether it has neither a front nor a colour of its own, and so is rather a wash or a dark passage."""
+        colour = np.interp(PRIMARIES_NM, nm, self.absorption)
+        return self.amount is None and len(nm) > 1 and bool(colour.min() > GREY * colour.max())
 
 
 def measure_stain(palette: Palette, where: np.ndarray, darkening: np.ndarray, rng: np.random.Generator) -> Stain | None:
