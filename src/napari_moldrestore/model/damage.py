@@ -137,7 +137,7 @@ def _learned(scan: WorkingCopy, mask: np.ndarray, rng: np.random.Generator, prog
     amounts = _amounts(damage, wide).sum(axis=0)
     damage = replace(damage, enclosed=mask & enclosed_paints(amounts, wide, palette.on_line))
     stains = _even_stains(damage, amounts, depth, rng)
-    if shadows := [stain.where for stain in stains if stain.is_shadow(scan.bands.nm)]:
+    if shadows := [stain.where for stain in stains if stain.shadow]:
         rest = mask & ~np.any(shadows, axis=0)
         again = _learned(scan, rest, rng, progress.part(1, 1))
         return again and replace(again, spared=again.spared | (mask & ~rest))
@@ -153,10 +153,11 @@ def _even_stains(damage: Damage, amounts: np.ndarray, depth: np.ndarray, rng: np
     scan = damage.palette.scan
     rough = relative_grain(scan.image[..., scan.bands.visible].mean(axis=2), depth)
     stains: list[Stain] = []
-    for where in sorted(even_stains(amounts, depth, rough), key=np.count_nonzero, reverse=True):
+    for where, level in sorted(even_stains(amounts, depth, rough), key=lambda found: -np.count_nonzero(found[0])):
         places = scattered(where, BATCH, rng)
         darkening = np.median(damage.believe(*places).paint - pixels_at(scan.image, *places), axis=1)
-        stains += filter(None, [measure_stain(damage.palette, where, darkening, rng)])
+        if (stain := measure_stain(damage.palette, where, darkening, rng)) and (level or stain.abrupt):
+            stains.append(stain)
     return stains
 
 

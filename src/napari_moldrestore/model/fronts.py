@@ -36,6 +36,10 @@ LEAST_DARKER = 0.3
 """If a stain is darker than its surroundings along this share of its outline, that gives a guess at its colour."""
 GREY, PRIMARIES_NM = 0.55, (465, 550, 610)
 """A grey absorbs this share as much at the clearest of these wavelengths as at the darkest. Brown absorbs less."""
+BROWN_NM = 140
+"""Most stains absorb less towards the red, by a factor of e over about this span."""
+ABRUPT, ACCOUNTED = 0.7, 1 / 3
+"""The step is this share of the amount behind an abrupt front. That amount must be this share of a grey darkening."""
 DARKEST = 0.005
 """Reflectance is held above this before taking logs."""
 
@@ -47,11 +51,10 @@ class Stain:
     absorption: np.ndarray
     amount: float | None = None
     """How much lies behind its front. None if it has none, and the absorption is then a guess."""
-
-    def is_shadow(self, nm: np.ndarray) -> bool:
-        """Whether it has neither a front nor a colour of its own, and so is rather a wash or a dark passage."""
-        colour = np.interp(PRIMARIES_NM, nm, self.absorption)
-        return self.amount is None and len(nm) > 1 and bool(colour.min() > GREY * colour.max())
+    abrupt: bool = False
+    """Whether most of that sets in at the front itself. A soft colony goes on thickening."""
+    shadow: bool = False
+    """Whether it is rather a wash or a dark passage: it is grey, and no front accounts for how dark it is."""
 
 
 def measure_stain(palette: Palette, where: np.ndarray, darkening: np.ndarray, rng: np.random.Generator) -> Stain | None:
@@ -72,16 +75,25 @@ def measure_stain(palette: Palette, where: np.ndarray, darkening: np.ndarray, rn
     bare = _profiles(image, clean, 2 * np.pi * rng.random(len(clean.T)), np.arange(-2 * LAG, 2 * LAG + 1))
     bare = np.hstack(bare[:-LAG] - bare[LAG:])
     precision = np.linalg.inv(bare @ bare.T / bare.shape[1] + 1e-6 * np.eye(len(bare)))
-    fronts = [front for guess in guesses if (front := _front(logs, precision, guess.clip(1e-6)))]
+    nm = palette.scan.bands.nm
+    brown = np.exp((nm[0] - nm) / BROWN_NM)  # The other guesses are poor where the mask is.
+    fronts = [front for guess in (*guesses, brown) if (front := _front(logs, precision, guess.clip(1e-6)))]
     if not fronts:
-        return Stain(where, guesses[0].clip(1e-6))
+        return Stain(where, guesses[0].clip(1e-6), shadow=_is_grey(guesses[0], nm))
     front = max(fronts, key=lambda front: front.merit)
-    return Stain(where, front.absorption, front.amount)
+    shadow = _is_grey(darkening, nm) and front.amount < ACCOUNTED * darkening.max()
+    return Stain(where, front.absorption, front.amount, front.step > ABRUPT * front.amount, bool(shadow))
+
+
+def _is_grey(absorption: np.ndarray, nm: np.ndarray) -> bool:
+    colour = np.interp(PRIMARIES_NM, nm, absorption)
+    return len(nm) > 1 and bool(colour.min() > GREY * colour.max())
 
 
 class _Front(NamedTuple):
     absorption: np.ndarray
     amount: float
+    step: float
     merit: float
 
 
@@ -104,7 +116,8 @@ def _front(logs: np.ndarray, precision: np.ndarray, absorption: np.ndarray) -> _
     level = gauge @ logs / (2 * gauge @ absorption)
     before, behind = (level[(at + np.arange(*span)[:, None]).clip(0), crossing] for span in ((-LAG, 0), BEHIND))
     amount = np.median(before.mean(axis=0) - behind.mean(axis=0))
-    return _Front(absorption.astype(np.float32), float(amount), float(merit[at, crossing].sum()))
+    step = np.median(level[at, crossing] - level[at + LAG, crossing])
+    return _Front(absorption.astype(np.float32), float(amount), float(step), float(merit[at, crossing].sum()))
 
 
 def _profiles(image: np.ndarray, places: np.ndarray, angles: np.ndarray, distances: np.ndarray) -> np.ndarray:

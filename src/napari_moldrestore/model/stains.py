@@ -52,15 +52,18 @@ def relative_grain(level: np.ndarray, depth: np.ndarray) -> np.ndarray:
     return rough / (np.quantile(rough[depth == 0], SMOOTHEST) + 1e-4)
 
 
-def even_stains(amounts: np.ndarray, depth: np.ndarray, rough: np.ndarray) -> Iterator[np.ndarray]:
-    """Yield a map of each, out to the mask's edge. `rough` is the `relative_grain`."""
+def even_stains(amounts: np.ndarray, depth: np.ndarray, rough: np.ndarray) -> Iterator[tuple[np.ndarray, bool]]:
+    """Yield a map of each smooth one, out to the mask's edge, and whether these amounts are level across it.
+
+    They may not be only because they are wrong. `rough` is the `relative_grain`.
+    """
     numbers = cv2.connectedComponents((depth > BEHIND_FRONT[0]).view(np.uint8))[1]
     for number in np.unique(numbers[depth >= DEEPEST]):
         stain = numbers == number
         rim, ground = np.median(amounts[stain & (depth < BEHIND_FRONT[1])]), np.quantile(amounts[stain], GROUND)
         rise = np.median(amounts[stain & (depth > 0.7 * depth[stain].max())]) / (rim + 1e-6)
-        if ground > FAINTEST and rise < EVEN_RISE and np.quantile(rough[stain], SMOOTHEST) < EVEN_GRAIN:
-            yield near(stain, BEHIND_FRONT[0]) & (depth > 0)
+        if ground > FAINTEST and np.quantile(rough[stain], SMOOTHEST) < EVEN_GRAIN:
+            yield near(stain, BEHIND_FRONT[0]) & (depth > 0), bool(rise < EVEN_RISE)
 
 
 def ceiling(stain: Stain, amounts: np.ndarray, depth: np.ndarray) -> np.ndarray:
