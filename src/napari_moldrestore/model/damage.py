@@ -15,7 +15,7 @@ from .grids import box_mean, depths, filled, grain, near, opened, without_lines
 from .hypotheses import AMOUNTS, Hypotheses, levels
 from .layer import Covered, Layer
 from .palette import NO_DONOR, RIM, RULED_OUT, Palette, learn_palette, pixels_at
-from .stains import ceiling, enclosed_paints, even_stains, is_speckled, relative_grain, wide_spots
+from .stains import ceiling, enclosed_paints, is_level, is_speckled, relative_grain, smooth_spots, wide_spots
 from .substances import Substances, find_substances
 from .working_copy import WorkingCopy
 
@@ -153,11 +153,11 @@ def _even_stains(damage: Damage, amounts: np.ndarray, depth: np.ndarray, rng: np
     scan = damage.palette.scan
     rough = relative_grain(scan.image[..., scan.bands.visible].mean(axis=2), depth)
     stains: list[Stain] = []
-    for where, level in sorted(even_stains(amounts, depth, rough), key=lambda found: -np.count_nonzero(found[0])):
+    for where in sorted(smooth_spots(amounts, depth, rough), key=np.count_nonzero, reverse=True):
         places = scattered(where, BATCH, rng)
         darkening = np.median(damage.believe(*places).paint - pixels_at(scan.image, *places), axis=1)
-        if (stain := measure_stain(damage.palette, where, darkening, rng)) and (level or stain.abrupt):
-            stains.append(stain)
+        level = is_level(amounts, depth, where)
+        stains += filter(None, [measure_stain(damage.palette, where, darkening, level, rng)])
     return stains
 
 
@@ -168,9 +168,11 @@ def _as_even_stain(
     stained = np.any([stain.where for stain in stains], axis=0)
     damage = replace(damage, palette=damage.palette.seen_through(stained))
     found = find_substances(damage.palette, depth > 0, rng, progress, damage.enclosed, stains[0])
-    if found is None or found.gain < STAIN_GAIN * gain:
+    if found is None or (found.gain < STAIN_GAIN * gain and not stains[0].assumed):
         return None
     amounts = _amounts(damage.of(found), stained)
+    if not all(stain.even or is_level(amounts[0], depth, stain.where) for stain in stains):
+        return None
     most = np.array([ceiling(stain, amounts[0], depth) for stain in stains]).max(axis=0)
     return None if is_speckled(amounts.sum(axis=0), most > 0) else replace(damage.of(found), ceiling=most)
 

@@ -40,6 +40,8 @@ BROWN_NM = 140
 """Most stains absorb less towards the red, by a factor of e over about this span."""
 ABRUPT, ACCOUNTED = 0.7, 1 / 3
 """The step is this share of the amount behind an abrupt front. That amount must be this share of a grey darkening."""
+FAINT, THIN_GREY = 0.1, 0.5
+"""With no front, a smaller darkening than this says nothing of a stain's colour. A grey one must reach the second."""
 DARKEST = 0.005
 """Reflectance is held above this before taking logs."""
 
@@ -51,14 +53,21 @@ class Stain:
     absorption: np.ndarray
     amount: float | None = None
     """How much lies behind its front. None if it has none, and the absorption is then a guess."""
-    abrupt: bool = False
-    """Whether most of that sets in at the front itself. A soft colony goes on thickening."""
+    assumed: bool = False
+    """Whether that guess is the usual brown, since what was seen is too faint or too grey to be a stain's colour."""
+    even: bool = True
+    """False while that is still to be shown: its amounts seemed to rise inwards, and no abrupt front says otherwise."""
     shadow: bool = False
-    """Whether it is rather a wash or a dark passage: it is grey, and no front accounts for how dark it is."""
+    """Whether it is rather a wash or a dark passage: it is thick and grey, and no front accounts for how dark it is."""
 
 
-def measure_stain(palette: Palette, where: np.ndarray, darkening: np.ndarray, rng: np.random.Generator) -> Stain | None:
-    """None if it lightens, as a sheet of bloom does. `darkening` is its usual effect on the logs, by a first fit."""
+def measure_stain(
+    palette: Palette, where: np.ndarray, darkening: np.ndarray, level: bool, rng: np.random.Generator
+) -> Stain | None:
+    """None if it lightens, as a sheet of bloom does, or goes on thickening inwards, as a soft colony does.
+
+    A first fit gives `darkening`, its usual effect on the logs, and whether its amounts are `level`.
+    """
     image, outline = palette.scan.image, where & near(~where, 1)
     places = np.array(scattered(outline, PROFILES, rng))
     soft = cv2.GaussianBlur(where.astype(np.float32), (0, 0), LAG)
@@ -78,11 +87,16 @@ def measure_stain(palette: Palette, where: np.ndarray, darkening: np.ndarray, rn
     nm = palette.scan.bands.nm
     brown = np.exp((nm[0] - nm) / BROWN_NM)  # The other guesses are poor where the mask is.
     fronts = [front for guess in (*guesses, brown) if (front := _front(logs, precision, guess.clip(1e-6)))]
-    if not fronts:
-        return Stain(where, guesses[0].clip(1e-6), shadow=_is_grey(guesses[0], nm))
-    front = max(fronts, key=lambda front: front.merit)
-    shadow = _is_grey(darkening, nm) and front.amount < ACCOUNTED * darkening.max()
-    return Stain(where, front.absorption, front.amount, front.step > ABRUPT * front.amount, bool(shadow))
+    if fronts:
+        front = max(fronts, key=lambda front: front.merit)
+        if not (level or front.step > ABRUPT * front.amount):
+            return None
+        shadow = _is_grey(darkening, nm) and front.amount < ACCOUNTED * darkening.max()
+        return Stain(where, front.absorption, front.amount, shadow=bool(shadow))
+    grey = _is_grey(guesses[0], nm)
+    if guesses[0].max() < (THIN_GREY if grey else FAINT):
+        return Stain(where, brown, assumed=True, even=level)
+    return Stain(where, guesses[0].clip(1e-6), shadow=grey) if level else None
 
 
 def _is_grey(absorption: np.ndarray, nm: np.ndarray) -> bool:

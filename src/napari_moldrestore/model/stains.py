@@ -29,6 +29,8 @@ SMOOTHEST = 0.25
 EVEN_GRAIN, EVEN_RISE = 2.2, 2.5
 """An even stain is such a spot. It has at most this many times the grain of clean paint, and in its middle this
 many times the amount of its rim."""
+MIDDLE = 0.7
+"""That middle begins at this share of its greatest depth."""
 SPECKLED = 0.22
 """In a drift of specks, half of the amounts differ from the mean around them by more than this share."""
 BEHIND_FRONT, HEADROOM = (8, 20), 1.3
@@ -52,23 +54,28 @@ def relative_grain(level: np.ndarray, depth: np.ndarray) -> np.ndarray:
     return rough / (np.quantile(rough[depth == 0], SMOOTHEST) + 1e-4)
 
 
-def even_stains(amounts: np.ndarray, depth: np.ndarray, rough: np.ndarray) -> Iterator[tuple[np.ndarray, bool]]:
-    """Yield a map of each smooth one, out to the mask's edge, and whether these amounts are level across it.
-
-    They may not be only because they are wrong. `rough` is the `relative_grain`.
-    """
+def smooth_spots(amounts: np.ndarray, depth: np.ndarray, rough: np.ndarray) -> Iterator[np.ndarray]:
+    """Yield a map of each wide one, out to the mask's edge. `rough` is the `relative_grain`."""
     numbers = cv2.connectedComponents((depth > BEHIND_FRONT[0]).view(np.uint8))[1]
     for number in np.unique(numbers[depth >= DEEPEST]):
-        stain = numbers == number
-        rim, ground = np.median(amounts[stain & (depth < BEHIND_FRONT[1])]), np.quantile(amounts[stain], GROUND)
-        rise = np.median(amounts[stain & (depth > 0.7 * depth[stain].max())]) / (rim + 1e-6)
-        if ground > FAINTEST and np.quantile(rough[stain], SMOOTHEST) < EVEN_GRAIN:
-            yield near(stain, BEHIND_FRONT[0]) & (depth > 0), bool(rise < EVEN_RISE)
+        spot = numbers == number
+        if np.quantile(amounts[spot], GROUND) > FAINTEST and np.quantile(rough[spot], SMOOTHEST) < EVEN_GRAIN:
+            yield near(spot, BEHIND_FRONT[0]) & (depth > 0)
+
+
+def is_level(amounts: np.ndarray, depth: np.ndarray, spot: np.ndarray) -> bool:
+    """Whether a wide spot is hardly thicker in its middle than at its rim."""
+    rim, middle = spot & _at_rim(depth), spot & (depth > MIDDLE * depth[spot].max())
+    return bool(np.median(amounts[middle]) < EVEN_RISE * (np.median(amounts[rim]) + 1e-6))
+
+
+def _at_rim(depth: np.ndarray) -> np.ndarray:
+    return (depth > BEHIND_FRONT[0]) & (depth < BEHIND_FRONT[1])
 
 
 def ceiling(stain: Stain, amounts: np.ndarray, depth: np.ndarray) -> np.ndarray:
     """The most that each pixel deep inside an even stain may hold, and 0 elsewhere."""
-    rim = amounts[stain.where & (depth > BEHIND_FRONT[0]) & (depth < BEHIND_FRONT[1])]
+    rim = amounts[stain.where & _at_rim(depth)]
     usual = np.median(rim[rim >= min(FAINTEST, rim.max())])  # Ink takes no stain, and would pull it down.
     if stain.amount is not None and stain.amount > FAINTEST:
         usual = np.clip(usual, stain.amount, HEADROOM * stain.amount)

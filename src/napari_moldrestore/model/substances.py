@@ -129,12 +129,12 @@ def find_substances(
 
 
 def _stained(layer: Layer, stain: Stain, sample: Sample) -> Layer:
-    """With an even stain. A fit that strays far from the colour of its front has taken in the paint's."""
+    """With an even stain. A fit that strays far from the colour of its front, or from brown, has taken in the paint's."""
     start = replace(_with(layer, stain.absorption, 0 * stain.absorption), held=Held.SCATTERING)
     before = sample.explained(start)
     layer, _ = fitted(start, before, sample, STAIN_ROUNDS)
     first, last = (curve / np.linalg.norm(curve) for curve in (stain.absorption, layer.absorption[0]))
-    if stain.amount is not None and np.linalg.norm(last - first) > LEEWAY:
+    if (stain.amount is not None or stain.assumed) and np.linalg.norm(last - first) > LEEWAY:
         layer, _ = fitted(replace(start, held=Held.COLOUR), before, sample, 1)
     return replace(layer, held=Held.COLOUR)
 
