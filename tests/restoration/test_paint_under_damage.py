@@ -133,12 +133,13 @@ def test_spots_of_the_stains_own_colour_go_with_it():
 
 def test_tiles_meet_without_seams_inside_a_stain(monkeypatch):
     nm, rng, scan, inside, passed = stained_paints(8)
+    scan[(abs(ROWS - 30) < 20) & (abs(COLUMNS - 40) < 22)] *= 0.6 + 0.3 * np.cos(nm / 35)  # It is like nothing clean.
     passed **= 1 + 3 * ndimage.gaussian_filter(rng.normal(size=inside.shape), 5)[..., None]
     stained = Cube.from_array(scan * passed, nm)
     whole = restore(stained, inside > 0)
     assert whole.filler.damage.layer.stained
-    monkeypatch.setattr(Filler, "tile", 25)
-    assert np.abs(restore(stained, inside > 0).after.read() - whole.after.read()).max() < 0.01
+    monkeypatch.setattr(Filler, "tile", 40)
+    assert np.abs(restore(stained, inside > 0).after.read() - whole.after.read()).max() < 0.005
 
 
 def colonies(rng, pitch, radius, grain):

@@ -129,7 +129,7 @@ def find_substances(
 
 
 def _stained(layer: Layer, stain: Stain, sample: Sample) -> Layer:
-    """With an even stain. A fit that strays far from the colour of its front, or from brown, has taken in the paint's."""
+    """With an even stain. A fit that strays far from the colour of its front, or from brown, took in the paint's."""
     start = replace(_with(layer, stain.absorption, 0 * stain.absorption), held=Held.SCATTERING)
     before = sample.explained(start)
     layer, _ = fitted(start, before, sample, STAIN_ROUNDS)

@@ -16,8 +16,9 @@ from .restraint import restraint
 from .solver import Solution
 from .uncertainty import predicted_error, unmatched
 
-MARGIN = 8
-"""Pixels of the working copy further away than this have no say that shows, so tiles meet without a seam."""
+MARGIN, STAIN_MARGIN = 8, 32
+"""Pixels of the working copy further away than this have no say that shows, so tiles meet without a seam. Under an
+even stain, a whole passage of painting may take its correction from further off."""
 NO_DAMAGE = 0.02
 """A pixel stays as it was measured if neither it nor its neighbours carry this amount, which dims no band by 2%."""
 
@@ -32,7 +33,8 @@ class SeeThrough(Filler):
             self.damage = learn_damage(scan, scan.covering(mask), rng, progress.part(0.3, 1))
             self._detail = Detail(cube, self.damage.palette, settings.split_nm, rng)
         self._cube, self.notes = cube, describe(self.damage, scan.covering(mask))
-        self.tile, self.reach = Filler.tile * scan.step, (MARGIN + 2) * scan.step
+        self._margin = STAIN_MARGIN if self.damage.layer.stained else MARGIN
+        self.tile, self.reach = Filler.tile * scan.step, (self._margin + 2) * scan.step
         self._latest: tuple[np.ndarray, np.ndarray, Palette] | None = None
 
     def fill(self, window: Window, mask: np.ndarray) -> Patch:
@@ -73,7 +75,7 @@ class SeeThrough(Filler):
     def _solved(self, window: Window, mask: np.ndarray) -> tuple[Window, Solution | None]:
         """The working copy's window around this one of the scan's, and the solution there if it holds any damage."""
         step, (where, palette) = self._scan.step, self._for(mask)
-        around, _ = grown(coarser(window, step), MARGIN, where.shape)
+        around, _ = grown(coarser(window, step), self._margin, where.shape)
         return around, Solution(self.damage, palette, around, where[around]) if where[around].any() else None
 
     def _for(self, mask: np.ndarray) -> tuple[np.ndarray, Palette]:

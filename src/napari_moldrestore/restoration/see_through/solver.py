@@ -50,6 +50,8 @@ TAKEN = 0.4
 """A paint with less than this share of an even stain's largest amount has not taken it, or only in part."""
 FAINTEST_SPOT = 0.3
 """A spot inside an even stain adds as much again as the stain may hold, and at least this amount."""
+PYRAMID = 64
+"""The side of the coarsest blocks by which tiles must agree when a gap is filled."""
 WIDEST_MOVE, PAINTS = 2.0, (-5.0, 0.5)
 """The trust region of one update, and the range of the paint, in log reflectance."""
 
@@ -151,6 +153,12 @@ class Solution:
     def smoothed(self, values: np.ndarray, side: int) -> np.ndarray:
         return box_mean(self.image(values), side)[self.where] / box_mean(self.where, side)[self.where]
 
+    def _filled(self, image: np.ndarray, confidence: np.ndarray) -> np.ndarray:
+        """`filled` on a pyramid that lies the same way over the scan in every window."""
+        down, across = (part.start % PYRAMID for part in self.window)
+        padded = (np.pad(part, ((down, 0), (across, 0), (0, 0))) for part in (image, confidence))
+        return filled(*padded)[down:, across:]
+
     def _holes(self) -> np.ndarray:
         """From 0 to 1: how far a small patch seems bare amid damage. A covered paint may pass for a bare one."""
         total = self.image(self.amounts.sum(axis=0))
@@ -176,7 +184,7 @@ class Solution:
         total = self.amounts.sum(axis=0).clip(0)
         between_specks = (opened(self.image(total), SPECK_WIDTH)[self.where] + THIN) / (total + THIN)
         weights = (wide * np.minimum(SPECK_HEIGHT * between_specks, 1))[None] ** 2
-        around = stacked(filled(self.image(values), self.image(weights))[self.where])
+        around = stacked(self._filled(self.image(values), self.image(weights))[self.where])
         return around + known**2 * (values - around)
 
     def _hear_neighbours(self, spread: np.ndarray, linked: np.ndarray, gain: np.ndarray, distrust: np.ndarray) -> None:
@@ -214,7 +222,7 @@ class Solution:
         # Ink takes no stain. If it had a say, a shade of the stain would be left all around the writing.
         amounts = self.image(np.minimum(state[:1], ceiling))
         taken = np.minimum(box_mean(amounts, 3) / (TAKEN * most + 1e-6), 1)
-        smooth = median(filled(amounts, even * taken**2)[..., 0], 2 * EVEN_SIDE - 1, ceiling.max())
+        smooth = median(self._filled(amounts, even * taken**2)[..., 0], 2 * EVEN_SIDE - 1, ceiling.max())
         state[0] = (smooth * taken[..., 0])[self.where]
         # A thick spot of the stain's own colour, on a known paint and off the drawing, is no detail of the paint's.
         excess = (self.state[0] - state[0]) * (1 - self.unknown) * ~self._palette.on_line[self.rows, self.columns]
