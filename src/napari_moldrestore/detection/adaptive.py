@@ -44,6 +44,8 @@ INDISTINCT, DAB_REACH, UNSURE = (1.3, 3.2), 8, 0.4
 Beyond this many pixels from a dab or from overwhelming evidence, no belief then exceeds the last figure."""
 IN_A_STAIN = 0.75
 """The least belief in what a large stain encloses."""
+TIDE_LINE = 8
+"""Within this many pixels of one, all that looks damaged is part of it, since its front would pass for a line."""
 
 
 def learn(
@@ -93,7 +95,7 @@ class AdaptiveForest:
         )
         self._confusable = np.interp(alike / (every + 1e-3), CONFUSABLE, (0, 1)).astype(np.float32)
         stain = examples.stain.reshape(lattice.shape)
-        self._stain = grow(stain, -2)
+        self._stain, self._front = grow(stain, -2), lattice.grow(examples.stain, TIDE_LINE)
         # Whoever dabs nothing but a large stain does not mean the spots elsewhere.
         self._sought = (grow(stain, 6).ravel() | (not examples.only_stains)) & ~lattice.grow(examples.painted, 2)
         if features.few_bands:
@@ -141,7 +143,9 @@ class AdaptiveForest:
         if self._indistinct:
             plain = shapes.blurred(odds.clip(-SURE, 3 * SURE), SMOOTHING) > SPECK_ODDS[0]
             belief = np.where(grow(dabbed | plain, DAB_REACH), belief, np.minimum(belief, UNSURE))
-        belief = np.maximum(belief, IN_A_STAIN * features.lattice.within(self._stain, around))
+        stained = features.lattice.within(self._stain, around)
+        stained |= features.lattice.within(self._front, around) & grow(grow(odds > 0, -1), 2)
+        belief = np.maximum(belief, IN_A_STAIN * stained)
         belief[stroked | features.blank[around]] = 0
         return belief
 

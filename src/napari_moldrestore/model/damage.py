@@ -15,7 +15,7 @@ from .grids import box_mean, depths, filled, grain, near, opened, without_lines
 from .hypotheses import AMOUNTS, Hypotheses, levels
 from .layer import Covered, Layer
 from .palette import NO_DONOR, RIM, RULED_OUT, Palette, learn_palette, pixels_at
-from .stains import ceiling, enclosed_paints, is_level, is_speckled, relative_grain, smooth_spots, wide_spots
+from .stains import DEEPEST, ceiling, enclosed_paints, is_level, is_speckled, relative_grain, smooth_spots, wide_spots
 from .substances import Substances, find_substances
 from .working_copy import WorkingCopy
 
@@ -156,8 +156,10 @@ def _even_stains(damage: Damage, amounts: np.ndarray, depth: np.ndarray, rng: np
     for where in sorted(smooth_spots(amounts, depth, rough), key=np.count_nonzero, reverse=True):
         places = scattered(where, BATCH, rng)
         darkening = np.median(damage.believe(*places).paint - pixels_at(scan.image, *places), axis=1)
-        level = is_level(amounts, depth, where)
-        stains += filter(None, [measure_stain(damage.palette, where, darkening, level, rng)])
+        deep = depth[where].max() >= DEEPEST  # A narrower spot has no middle to compare with its rim.
+        stain = measure_stain(damage.palette, where, darkening, deep and is_level(amounts, depth, where), rng)
+        if stain and (deep or stain.even):
+            stains.append(stain)
     return stains
 
 

@@ -77,8 +77,6 @@ def measure_stain(
     darker = across[:, across.mean(axis=0) > 0]
     guesses = [darkening] if darkening.mean() > 0 else []
     guesses += [np.median(darker, axis=1)] if darker.size >= LEAST_DARKER * across.size else []
-    if not guesses:
-        return None
 
     clean = np.array(scattered(palette.donors != NO_DONOR, CLEAN_PROFILES, rng))
     bare = _profiles(image, clean, 2 * np.pi * rng.random(len(clean.T)), np.arange(-2 * LAG, 2 * LAG + 1))
@@ -93,6 +91,8 @@ def measure_stain(
             return None
         shadow = _is_grey(darkening, nm) and front.amount < ACCOUNTED * darkening.max()
         return Stain(where, front.absorption, front.amount, shadow=bool(shadow))
+    if not guesses:
+        return None
     grey = _is_grey(guesses[0], nm)
     if guesses[0].max() < (THIN_GREY if grey else FAINT):
         return Stain(where, brown, assumed=True, even=level)

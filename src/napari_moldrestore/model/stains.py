@@ -57,7 +57,7 @@ def relative_grain(level: np.ndarray, depth: np.ndarray) -> np.ndarray:
 def smooth_spots(amounts: np.ndarray, depth: np.ndarray, rough: np.ndarray) -> Iterator[np.ndarray]:
     """Yield a map of each wide one, out to the mask's edge. `rough` is the `relative_grain`."""
     numbers = cv2.connectedComponents((depth > BEHIND_FRONT[0]).view(np.uint8))[1]
-    for number in np.unique(numbers[depth >= DEEPEST]):
+    for number in np.unique(numbers[depth >= DEEPEST_OF_ONE]):
         spot = numbers == number
         if np.quantile(amounts[spot], GROUND) > FAINTEST and np.quantile(rough[spot], SMOOTHEST) < EVEN_GRAIN:
             yield near(spot, BEHIND_FRONT[0]) & (depth > 0)
