@@ -5,6 +5,7 @@ import pytest
 from scipy import ndimage
 
 from napari_moldrestore import Cube, restore
+from napari_moldrestore.errors import NoDamage
 from napari_moldrestore.restoration.method import Filler
 
 SIZE = 120
@@ -186,3 +187,25 @@ def test_a_soft_grey_passage_is_not_taken_for_a_stain_but_the_spots_beside_it_go
     after = restore(foxed, (inside > 14) | (spots > 0), trust_mask=True).after.read()
     assert np.array_equal(after[inside > 14], foxed.read()[inside > 14])
     assert np.abs(after - scan)[spots > 0.3].mean() < 0.02
+
+
+def plain_photograph():
+    nm, rng = np.array([465.0, 550, 610]), np.random.default_rng(0)
+    scan, rust = flat_paints(nm, rng)
+    return nm, scan * np.exp(rng.normal(0, 0.02, scan.shape)), rust, 85 - np.hypot(ROWS, COLUMNS)
+
+
+def test_a_wide_brown_passage_under_a_brown_stain_is_not_taken_for_a_spot():
+    nm, scan, rust, inside = plain_photograph()
+    scan *= np.exp(-1.2 * np.clip((inside - 28) / 25, 0, 1)[..., None] * rust)
+    stained = Cube.from_array(scan * np.exp(-0.4 * (inside > 0)[..., None] * rust), nm)
+    after = restore(stained, inside > 0, trust_mask=True).after.read()
+    assert np.median((after / scan)[inside > 60, 0]) == pytest.approx(1, abs=0.2)  # Erased, it is 2.
+
+
+def test_a_thin_wash_is_not_removed_for_the_faint_stain_on_it():
+    nm, scan, rust, inside = plain_photograph()
+    scan *= np.exp(-np.clip(inside / 40, 0, 1)[..., None] * (0.15, 0.25, 0.27))
+    stained = Cube.from_array(scan * np.exp(-0.2 * np.clip(inside / 12, 0, 1)[..., None] * rust), nm)
+    with pytest.raises(NoDamage):
+        restore(stained, inside > 0, trust_mask=True)

@@ -31,6 +31,8 @@ PLATEAU, GRAIN_SIDE = 0.5, 5
 """A square of this side is taken for a paint if it has less than this share of the damage's usual grain."""
 STAIN_GAIN = 0.3
 """An even stain must explain this share of what the first fit did. Otherwise its front was some other edge."""
+BROWN_MISFIT = 0.1**2
+"""One that was only assumed to be brown must fit better than this. Otherwise it is a wash after all."""
 UNDER_LINES, SPOT_WIDTH = 0.5, 7
 """A line of the object's is spared unless a spot this wide, with this share of the usual amount, lies over it."""
 FRINGE = 10
@@ -137,12 +139,15 @@ def _learned(scan: WorkingCopy, mask: np.ndarray, rng: np.random.Generator, prog
     amounts = _amounts(damage, wide).sum(axis=0)
     damage = replace(damage, enclosed=mask & enclosed_paints(amounts, wide, palette.on_line))
     stains = _even_stains(damage, amounts, depth, rng)
-    if shadows := [stain.where for stain in stains if stain.shadow]:
+    shadows = [stain.where for stain in stains if stain.shadow]
+    if stains and not shadows and (even := _as_even_stain(damage, found.gain, stains, depth, rng, progress.part(1, 1))):
+        if not stains[0].assumed or even.layer.misfit.max() < BROWN_MISFIT:
+            return even
+        shadows = [stains[0].where]
+    if shadows:
         rest = mask & ~np.any(shadows, axis=0)
         again = _learned(scan, rest, rng, progress.part(1, 1))
         return again and replace(again, spared=again.spared | (mask & ~rest))
-    if stains and (stained := _as_even_stain(damage, found.gain, stains, depth, rng, progress.part(1, 1))):
-        return stained
     if damage.enclosed.any():
         found = find_substances(palette, mask, rng, progress.part(1, 1), damage.enclosed) or found
     return damage.of(found)

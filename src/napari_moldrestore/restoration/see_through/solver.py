@@ -48,8 +48,9 @@ EVEN_SIDE, LEAST_SHOWN = 11, 0.3
 of its paint is taken to show."""
 TAKEN = 0.4
 """A paint with less than this share of an even stain's largest amount has not taken it, or only in part."""
-FAINTEST_SPOT = 0.3
-"""A spot inside an even stain adds as much again as the stain may hold, and at least this amount."""
+FAINTEST_SPOT, WIDEST_SPOT = 0.3, 25
+"""A spot inside an even stain adds as much again as the stain may hold, and at least this amount. What
+is wider than the second figure is a passage of brown paint."""
 PYRAMID = 64
 """The side of the coarsest blocks by which tiles must agree when a gap is filled."""
 WIDEST_MOVE, PAINTS = 2.0, (-5.0, 0.5)
@@ -226,7 +227,9 @@ class Solution:
         state[0] = (smooth * taken[..., 0])[self.where]
         # A thick spot of the stain's own colour, on a known paint and off the drawing, is no detail of the paint's.
         excess = (self.state[0] - state[0]) * (1 - self.unknown) * ~self._palette.on_line[self.rows, self.columns]
-        spots = near(opened(self.image(excess), 3) > most[..., 0].clip(FAINTEST_SPOT), 3) & (even[..., 0] > 0)
+        thick = opened(self.image(excess), 3) > most[..., 0].clip(FAINTEST_SPOT)
+        passages = near(opened(thick.view(np.uint8), WIDEST_SPOT), WIDEST_SPOT // 2)
+        spots = near(thick & ~passages, 3) & (even[..., 0] > 0)
         evened = self.even * np.clip(2 * weight - 1, 0, 1) * (1 - 2 * box_mean(spots, 5)[self.where]).clip(0)
         state = self.state + evened * (state - self.state)
         before, self.covered = (Covered(self._layer, self.paint, part) for part in (self.state, state))
