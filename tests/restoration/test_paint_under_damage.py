@@ -209,3 +209,11 @@ def test_a_thin_wash_is_not_removed_for_the_faint_stain_on_it():
     stained = Cube.from_array(scan * np.exp(-0.2 * np.clip(inside / 12, 0, 1)[..., None] * rust), nm)
     with pytest.raises(NoDamage):
         restore(stained, inside > 0, trust_mask=True)
+
+
+def test_a_wide_smooth_crust_is_not_taken_for_a_clear_stain():
+    nm, _, scan, inside, _ = stained_paints(9)
+    crusted = np.where((inside > 25)[..., None] & (nm < 810), 0.03, scan)
+    result = restore(Cube.from_array(crusted, nm), inside > 25)
+    assert not result.filler.damage.layer.stained
+    assert np.abs(result.after.read() - scan)[inside > 25].mean() < 0.02

@@ -42,6 +42,8 @@ ABRUPT, ACCOUNTED = 0.7, 1 / 3
 """The step is this share of the amount behind an abrupt front. That amount must be this share of a grey darkening."""
 FAINT, THIN_GREY = 0.1, 0.5
 """With no front, a smaller darkening than this says nothing of a stain's colour. A grey one must reach the second."""
+THICKEST = 1.5
+"""More than this amount behind a front is a crust, which is not clear."""
 DARKEST = 0.005
 """Reflectance is held above this before taking logs."""
 
@@ -64,7 +66,7 @@ class Stain:
 def measure_stain(
     palette: Palette, where: np.ndarray, darkening: np.ndarray, level: bool, rng: np.random.Generator
 ) -> Stain | None:
-    """None if it lightens, as a sheet of bloom does, or goes on thickening inwards, as a soft colony does.
+    """None for a sheet of bloom, which lightens; for a soft colony, which thickens inwards; and for a crust.
 
     A first fit gives `darkening`, its usual effect on the logs, and whether its amounts are `level`.
     """
@@ -87,7 +89,7 @@ def measure_stain(
     fronts = [front for guess in (*guesses, brown) if (front := _front(logs, precision, guess.clip(1e-6)))]
     if fronts:
         front = max(fronts, key=lambda front: front.merit)
-        if not (level or front.step > ABRUPT * front.amount):
+        if front.amount > THICKEST or not (level or front.step > ABRUPT * front.amount):
             return None
         shadow = _is_grey(darkening, nm) and front.amount < ACCOUNTED * darkening.max()
         return Stain(where, front.absorption, front.amount, shadow=bool(shadow))
