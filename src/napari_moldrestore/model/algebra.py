@@ -135,3 +135,22 @@ def normal_matrix(slopes: np.ndarray, precision: np.ndarray) -> np.ndarray:
                         total += weighted[pixel] * slopes[second, j, pixel]
                     normal[first, i, second, j] = normal[second, j, first, i] = total
     return normal.reshape(curves * bands, curves * bands)
+
+
+@fast
+def interpolated(image: np.ndarray, places: np.ndarray) -> np.ndarray:
+    """(places, channels), bilinearly."""
+    height, width, channels = image.shape
+    values = np.empty((len(places), channels), np.float32)
+    for place in range(len(places)):
+        row, column = min(max(places[place, 0], 0), height - 1), min(max(places[place, 1], 0), width - 1)
+        top, left = int(row), int(column)
+        bottom, right = min(top + 1, height - 1), min(left + 1, width - 1)
+        down, across = np.float32(row - top), np.float32(column - left)
+        for channel in range(channels):
+            above = image[top, left, channel] + across * (image[top, right, channel] - image[top, left, channel])
+            below = image[bottom, left, channel] + across * (
+                image[bottom, right, channel] - image[bottom, left, channel]
+            )
+            values[place, channel] = above + down * (below - above)
+    return values

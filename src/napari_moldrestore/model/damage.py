@@ -16,6 +16,7 @@ from .hypotheses import AMOUNTS, Hypotheses, levels
 from .layer import Covered, Layer
 from .palette import NO_DONOR, RIM, RULED_OUT, Palette, learn_palette, pixels_at
 from .stains import DEEPEST, ceiling, enclosed_paints, is_level, is_speckled, relative_grain, smooth_spots, wide_spots
+from .strokes import find_strokes
 from .substances import Substances, find_substances
 from .working_copy import WorkingCopy
 
@@ -68,6 +69,8 @@ class Damage:
     """(rows, columns): near the mask and outside it, but found to be damaged."""
     enclosed: np.ndarray
     """(rows, columns): under the damage, a painted shape whose colour occurs nowhere else."""
+    strokes: np.ndarray
+    """(rows, columns): writing or drawing that would pass for damage."""
     ceiling: np.ndarray
     """(rows, columns): deep inside an even stain, the largest amount that it can have. Elsewhere 0."""
     further: Substances | None = None
@@ -120,7 +123,9 @@ def learn_damage(scan: WorkingCopy, mask: np.ndarray, rng: np.random.Generator, 
     donors = np.where(
         missed | (palette.shares.take(palette.classes, mode="clip") <= RULED_OUT), NO_DONOR, palette.classes
     )
-    return replace(damage, palette=replace(palette, donors=donors), missed=missed, spared=damage.spared & ~missed)
+    damage = replace(damage, palette=replace(palette, donors=donors), missed=missed, spared=damage.spared & ~missed)
+    mask = mask & ~damage.spared & ~scan.backdrop
+    return replace(damage, strokes=find_strokes(_amounts(damage, mask), scan.level, mask))
 
 
 def _learned(scan: WorkingCopy, mask: np.ndarray, rng: np.random.Generator, progress: Progress) -> Damage | None:
@@ -133,7 +138,7 @@ def _learned(scan: WorkingCopy, mask: np.ndarray, rng: np.random.Generator, prog
     if found is None:
         return None
     nowhere, depth = np.zeros_like(mask), depths(mask)
-    damage = Damage(palette, found.layer, found.shares, nowhere, nowhere, nowhere, nowhere, found.rival)
+    damage = Damage(palette, found.layer, found.shares, nowhere, nowhere, nowhere, nowhere, nowhere, found.rival)
     if not (wide := wide_spots(depth, found.layer.substances)).any():
         return damage
     amounts = _amounts(damage, wide).sum(axis=0)
@@ -156,7 +161,7 @@ def _learned(scan: WorkingCopy, mask: np.ndarray, rng: np.random.Generator, prog
 def _even_stains(damage: Damage, amounts: np.ndarray, depth: np.ndarray, rng: np.random.Generator) -> list[Stain]:
     """The largest first."""
     scan = damage.palette.scan
-    rough = relative_grain(scan.image[..., scan.bands.visible].mean(axis=2), depth)
+    rough = relative_grain(scan.level, depth)
     stains: list[Stain] = []
     for where in sorted(smooth_spots(amounts, depth, rough), key=np.count_nonzero, reverse=True):
         places = scattered(where, BATCH, rng)
@@ -231,9 +236,7 @@ def _damaged_part(damage: Damage, mask: np.ndarray) -> np.ndarray:
         amounts[rows, columns], confidence[rows, columns] = state.sum(axis=0), 1 - belief.classes[-1]
         kinds[rows, columns] = state[: layer.substances].argmax(axis=0)
         effect[rows, columns] = np.abs(change[scan.bands.visible].mean(axis=0))
-    roughness = grain(scan.image[..., scan.bands.visible].mean(axis=2), GRAIN_SIDE) / (
-        box_mean(effect, GRAIN_SIDE) + 1e-3
-    )
+    roughness = grain(scan.level, GRAIN_SIDE) / (box_mean(effect, GRAIN_SIDE) + 1e-3)
     amounts = filled(amounts[..., None], confidence[..., None])[..., 0]
     if (plain := amounts > AMOUNTS[1] / 2).any():
         usual = np.median(amounts[plain])

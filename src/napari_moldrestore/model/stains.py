@@ -36,6 +36,8 @@ SPECKLED = 0.22
 BEHIND_FRONT, HEADROOM = (8, 20), 1.3
 """That rim lies between these depths, and nothing deeper holds more than this many times its amount. Nor does the rim
 itself hold more than this many times what the step at the front shows."""
+WIDEST_SPOT = 30
+"""What is longer than this inside an even stain is a word or a passage of brown paint."""
 
 
 def wide_spots(depth: np.ndarray, substances: int) -> np.ndarray:
@@ -86,6 +88,15 @@ def is_speckled(amounts: np.ndarray, where: np.ndarray) -> bool:
     """On a paint with a strong texture of its own, only this tells a drift of specks from an even stain."""
     around = box_mean(amounts, SIDE + 2)
     return bool(where.any() and np.median((np.abs(amounts - around) / (around + FAINTEST))[where]) > SPECKLED)
+
+
+def soft_spots(thick: np.ndarray, on_line: np.ndarray) -> np.ndarray:
+    """The thick patches of an even stain that are small and have no outline. The others are the paint's own detail."""
+    count, numbers, boxes, _ = cv2.connectedComponentsWithStats(thick.view(np.uint8))
+    outline = thick & near(~thick, 1)
+    crisp, whole = (np.bincount(numbers[where], minlength=count) for where in (outline & on_line, outline))
+    small = boxes[:, [cv2.CC_STAT_WIDTH, cv2.CC_STAT_HEIGHT]].max(axis=1) <= WIDEST_SPOT
+    return thick & ~on_line & (small & (crisp < OUTLINED * whole))[numbers]
 
 
 def enclosed_paints(amounts: np.ndarray, wide: np.ndarray, on_line: np.ndarray) -> np.ndarray:

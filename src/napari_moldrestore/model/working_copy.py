@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 
 import cv2
 import numpy as np
@@ -42,6 +43,11 @@ class WorkingCopy:
     step: int
     """Each of its pixels is the mean of step x step of the scan's."""
     registration: np.ndarray | None
+
+    @cached_property
+    def level(self) -> np.ndarray:
+        """(rows, columns): the mean visible log."""
+        return self.image @ (self.bands.visible / self.bands.visible.sum()).astype(np.float32)
 
     def covering(self, mask: np.ndarray) -> np.ndarray:
         """The copy's pixels that hold any of this mask of the scan's."""

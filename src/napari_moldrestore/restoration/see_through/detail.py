@@ -7,7 +7,7 @@ measured pixel itself, as far as the paint shows through.
 import numpy as np
 
 from ...cube import Cube
-from ...model.algebra import fast
+from ...model.algebra import interpolated
 from ...model.bands import DARK, from_log, interpolation, to_log
 from ...model.grids import box_mean
 from ...model.palette import NO_DONOR, Palette
@@ -53,14 +53,14 @@ class Detail:
         `made` is the share of each of the solution's corrections that is to be made.
         """
         spectra = self._corrected(solution, window, places, measured)
-        withheld = _interpolated(solution.image(1 - made[None]), places)[:, 0]
+        withheld = interpolated(solution.image(1 - made[None]), places)[:, 0]
         some = np.flatnonzero(withheld)
         spectra[some] += withheld[some, None] * np.nan_to_num(measured[some] - spectra[some], posinf=0, neginf=0)
         return spectra
 
     def _corrected(self, solution: Solution, window: Window, places: np.ndarray, measured: np.ndarray) -> np.ndarray:
         scan, bands = self._scan, self._scan.bands
-        paint, seen, shown, trust = (_interpolated(field, places) for field in _fields(scan, solution, window))
+        paint, seen, shown, trust = (interpolated(field, places) for field in _fields(scan, solution, window))
         known = np.isfinite(measured)
         if not known.all():
             measured = np.where(known, measured, from_log(seen) @ self._sharp * bands.white)
@@ -96,22 +96,3 @@ def _fields(scan: WorkingCopy, solution: Solution, window: Window) -> tuple[np.n
     if scan.registration is not None:
         paint, seen = (to_log(registered(from_log(logs), -scan.registration)) for logs in (paint, seen))
     return paint, seen, shown, trust[..., None]
-
-
-@fast
-def _interpolated(image: np.ndarray, places: np.ndarray) -> np.ndarray:
-    """(places, channels), bilinearly."""
-    height, width, channels = image.shape
-    values = np.empty((len(places), channels), np.float32)
-    for place in range(len(places)):
-        row, column = min(max(places[place, 0], 0), height - 1), min(max(places[place, 1], 0), width - 1)
-        top, left = int(row), int(column)
-        bottom, right = min(top + 1, height - 1), min(left + 1, width - 1)
-        down, across = np.float32(row - top), np.float32(column - left)
-        for channel in range(channels):
-            above = image[top, left, channel] + across * (image[top, right, channel] - image[top, left, channel])
-            below = image[bottom, left, channel] + across * (
-                image[bottom, right, channel] - image[bottom, left, channel]
-            )
-            values[place, channel] = above + down * (below - above)
-    return values

@@ -13,6 +13,7 @@ from ...model.grids import CLOSENESS, STEPS, box_mean, filled, grey_grown, media
 from ...model.hypotheses import levels
 from ...model.layer import HUES, Covered
 from ...model.palette import NO_DONOR, Palette, likeness, pixels_at
+from ...model.stains import soft_spots
 from ...tiling import Window
 
 PASSES, SWEEPS = 3, 4
@@ -48,9 +49,8 @@ EVEN_SIDE, LEAST_SHOWN = 11, 0.3
 of its paint is taken to show."""
 TAKEN = 0.4
 """A paint with less than this share of an even stain's largest amount has not taken it, or only in part."""
-FAINTEST_SPOT, WIDEST_SPOT = 0.3, 25
-"""A spot inside an even stain adds as much again as the stain may hold, and at least this amount. What
-is wider than the second figure is a passage of brown paint."""
+FAINTEST_SPOT = 0.3
+"""A spot inside an even stain adds as much again as the stain may hold, and at least this amount."""
 PYRAMID = 64
 """The side of the coarsest blocks by which tiles must agree when a gap is filled."""
 WIDEST_MOVE, PAINTS = 2.0, (-5.0, 0.5)
@@ -95,7 +95,8 @@ class Solution:
         misfit = np.minimum(misfit, opened(self.image(self.chi_square), 3)[where])
         holes = self._holes() ** 2 * (not self.stained)  # Ink often takes no stain, and is then really bare.
         misfit *= 1 + HOLE_DOUBT * holes * np.clip(misfit - HOLE_MISFIT, 0, 1)
-        strange = np.maximum(belief.classes[-1], damage.enclosed[self.rows, self.columns])
+        self.strokes = damage.strokes[self.rows, self.columns]
+        strange = np.maximum(belief.classes[-1], damage.enclosed[self.rows, self.columns] | self.strokes)
         self.unknown = np.maximum(strange, 1 - 1 / (1 + (misfit / UNKNOWN) ** 4))
         """From 0 to 1: how likely the paint is like nothing clean."""
         self._spread_unknown(holes)
@@ -185,7 +186,11 @@ class Solution:
         total = self.amounts.sum(axis=0).clip(0)
         between_specks = (opened(self.image(total), SPECK_WIDTH)[self.where] + THIN) / (total + THIN)
         weights = (wide * np.minimum(SPECK_HEIGHT * between_specks, 1))[None] ** 2
-        around = stacked(self._filled(self.image(values), self.image(weights))[self.where])
+        image, confidence = self.image(values), self.image(weights)
+        around = stacked(self._filled(image, confidence)[self.where])
+        if self.strokes.any():  # A mask may hug a stroke that lies on clean ground.
+            confidence[~self.where] = 1
+            around = np.where(self.strokes, self._filled(image, confidence)[self.where].T, around)
         return around + known**2 * (values - around)
 
     def _hear_neighbours(self, spread: np.ndarray, linked: np.ndarray, gain: np.ndarray, distrust: np.ndarray) -> None:
@@ -225,11 +230,9 @@ class Solution:
         taken = np.minimum(box_mean(amounts, 3) / (TAKEN * most + 1e-6), 1)
         smooth = median(self._filled(amounts, even * taken**2)[..., 0], 2 * EVEN_SIDE - 1, ceiling.max())
         state[0] = (smooth * taken[..., 0])[self.where]
-        # A thick spot of the stain's own colour, on a known paint and off the drawing, is no detail of the paint's.
-        excess = (self.state[0] - state[0]) * (1 - self.unknown) * ~self._palette.on_line[self.rows, self.columns]
-        thick = opened(self.image(excess), 3) > most[..., 0].clip(FAINTEST_SPOT)
-        passages = near(opened(thick.view(np.uint8), WIDEST_SPOT), WIDEST_SPOT // 2)
-        spots = near(thick & ~passages, 3) & (even[..., 0] > 0)
+        excess = self.image((self.state[0] - state[0]) * (1 - self.unknown))
+        thick = opened(excess, 3) > most[..., 0].clip(FAINTEST_SPOT)
+        spots = near(soft_spots(thick, self._palette.on_line[self.window]), 3) & (even[..., 0] > 0)
         evened = self.even * np.clip(2 * weight - 1, 0, 1) * (1 - 2 * box_mean(spots, 5)[self.where]).clip(0)
         state = self.state + evened * (state - self.state)
         before, self.covered = (Covered(self._layer, self.paint, part) for part in (self.state, state))

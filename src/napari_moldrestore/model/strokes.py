@@ -1,0 +1,126 @@
+"""Writing and drawing that pass for damage.
+
+An ink that occurs only under the mask may have the very spectrum of thicker damage. Only its shape then tells it:
+a stroke runs on at an even width, which no colony, speck or stain does. A small perceptron judges each pixel by the
+shapes around it in the map of amounts, and the pixels are then judged together. It sees no colours and no direction.
+`training/train_strokes.py` rebuilds it.
+"""
+
+from collections.abc import Iterator
+from functools import cache
+from itertools import product
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from ..tiling import Window, grown, in_parallel
+from .algebra import interpolated
+from .grids import near
+
+WEIGHTS = Path(__file__).with_suffix(".npz")
+SCALES, TILE, REACH = 4, 640, 64
+"""The levels of the pyramid; and the side and margin of a tile, which are whole pixels of the coarsest."""
+POOL, FLAT = 1.6, 0.01
+"""Shapes are pooled over this standard deviation. Lower ones than the second figure count as none."""
+RODS = [
+    np.ones((1, 7), np.uint8),
+    np.ones((7, 1), np.uint8),
+    np.eye(5, dtype=np.uint8),
+    np.eye(5, dtype=np.uint8)[::-1].copy(),
+]
+SQUARE = np.ones((5, 5), np.uint8)
+USUAL_ODDS, LEAST_EVIDENCE, SMALLEST = 0.9, 1.1, 60
+"""The mean log odds of a patch, less the first, times the root of its length in widths, must reach the second."""
+
+
+def find_strokes(amounts: np.ndarray, level: np.ndarray, mask: np.ndarray) -> np.ndarray:
+    """From (substances, rows, columns) amounts and the mean visible log. The answer takes in each stroke's soft edge."""
+    # An ink may have been learned as a substance of its own, and is then plainest in that one's map.
+    maps = [amounts.sum(axis=0), *amounts[1:]]
+    return mask & near(np.any([_plain(stroke_odds(part, level, mask)) for part in maps], axis=0), 1)
+
+
+def _plain(odds: np.ndarray) -> np.ndarray:
+    likely = odds > 0
+    count, numbers = cv2.connectedComponents(likely.view(np.uint8))
+    depth = cv2.distanceTransform(likely.view(np.uint8), cv2.DIST_L2, 3)
+    areas = np.bincount(numbers[likely], minlength=count)
+    mean_odds, mean_depth = (
+        np.bincount(numbers[likely], part[likely], count) / areas.clip(1) for part in (odds, depth)
+    )
+    width = 4 * mean_depth - 1.5  # Depths count from the centres of the pixels outside.
+    evidence = (mean_odds - USUAL_ODDS) * np.sqrt(areas / width**2)
+    return ((evidence > LEAST_EVIDENCE) & (areas >= SMALLEST))[numbers]
+
+
+def stroke_odds(amounts: np.ndarray, level: np.ndarray, mask: np.ndarray) -> np.ndarray:
+    """Log odds, which are minus infinity outside the mask."""
+    odds = np.full(mask.shape, -np.inf, np.float32)
+
+    def judge(tile: Window) -> None:
+        around, inner = grown(tile, REACH, mask.shape)
+        places = np.argwhere(mask[tile]) + np.array([inner[0].start, inner[1].start])
+        values = shapes_at(amounts[around], level[around], mask[around], places)
+        for number, (weights, bias) in enumerate(_layers()):
+            values = (np.maximum(values, 0, out=values) if number else values) @ weights + bias
+        odds[tile][mask[tile]] = values[:, 0]
+
+    cuts = ([slice(at, min(at + TILE, length)) for at in range(0, length, TILE)] for length in mask.shape)
+    list(in_parallel(judge, [tile for tile in product(*cuts) if mask[tile].any()]))
+    return odds
+
+
+def shapes_at(amounts: np.ndarray, level: np.ndarray, mask: np.ndarray, places: np.ndarray) -> np.ndarray:
+    """(places, features) at these (places, 2) pixels. The level shows where a stroke goes on beyond the mask."""
+    maps = [part.astype(np.float32) for part in (np.log1p(5 * amounts), level, mask)]
+    features = []
+    for scale in range(SCALES):
+        features.append(interpolated(cv2.merge(list(_features(*maps))), places / 2**scale))
+        maps = [cv2.pyrDown(part) for part in maps]
+    return np.hstack(features)
+
+
+def _features(amounts: np.ndarray, level: np.ndarray, mask: np.ndarray) -> Iterator[np.ndarray]:
+    amounts, level = (cv2.GaussianBlur(part, (3, 3), 0.7) for part in (amounts, level))
+    shapes, others = _shapes(amounts), _shapes(level)
+    rods = np.array([cv2.morphologyEx(amounts, cv2.MORPH_OPEN, rod) for rod in RODS])
+    least, most = cv2.erode(amounts, SQUARE), cv2.dilate(amounts, SQUARE)
+    yield from (*shapes, *others, mask, amounts, _pooled(shapes[0] * others[0]))
+    yield from (amounts - part for part in (_pooled(amounts), least, most, rods.max(axis=0), rods.min(axis=0)))
+
+
+def _shapes(image: np.ndarray) -> list[np.ndarray]:
+    """The Laplacian first; then how far the bends and the slopes keep to one direction, and how large they are."""
+    across, down = (cv2.Sobel(image, -1, order, 1 - order, scale=1 / 8) for order in (1, 0))
+    second, cross, first = (cv2.Sobel(image, -1, order, 2 - order, scale=1 / 4) for order in range(3))
+    laplacian, stretch, shear = first + second, first - second, 2 * cross
+    saddle, slope = cv2.magnitude(stretch, shear), cv2.magnitude(across, down)
+    bending, sloping = (_pooled(part) + FLAT**2 for part in (laplacian**2 + saddle**2, slope**2))
+    crests = np.minimum(laplacian, 0)
+    lines, ridges = (
+        cv2.magnitude(_pooled(stretch * part), _pooled(shear * part)) / bending for part in (laplacian, crests)
+    )
+    edges = cv2.magnitude(_pooled(across**2 - down**2), _pooled(2 * across * down)) / sloping
+    bend = np.sqrt(bending)
+    return [
+        laplacian / bend,
+        saddle / bend,
+        slope / np.sqrt(sloping),
+        lines,
+        ridges,
+        edges,
+        np.log(bending),
+        np.log(sloping),
+    ]
+
+
+def _pooled(image: np.ndarray) -> np.ndarray:
+    return cv2.GaussianBlur(image, (9, 9), POOL)
+
+
+@cache
+def _layers() -> list[tuple[np.ndarray, np.ndarray]]:
+    with np.load(WEIGHTS) as stored:
+        arrays = list(stored.values())
+    return list(zip(arrays[::2], arrays[1::2], strict=True))
