@@ -30,15 +30,18 @@ RODS = [
     np.eye(5, dtype=np.uint8)[::-1].copy(),
 ]
 SQUARE = np.ones((5, 5), np.uint8)
-USUAL_ODDS, LEAST_EVIDENCE, SMALLEST = 0.9, 1.1, 60
+USUAL_ODDS, LEAST_EVIDENCE, SMALLEST = 1.1, 0.6, 60
 """The mean log odds of a patch, less the first, times the root of its length in widths, must reach the second."""
+LETTER_ODDS, LETTER_GAP = 0.6, 12
+"""A patch with these mean log odds will do if it comes this near to such a one, as the next letter of a word does."""
+SOFT_EDGE = 2
 
 
 def find_strokes(amounts: np.ndarray, level: np.ndarray, mask: np.ndarray) -> np.ndarray:
     """From (substances, rows, columns) amounts and the mean visible log. The answer takes in each stroke's soft edge."""
     # An ink may have been learned as a substance of its own, and is then plainest in that one's map.
     maps = [amounts.sum(axis=0), *amounts[1:]]
-    return mask & near(np.any([_plain(stroke_odds(part, level, mask)) for part in maps], axis=0), 1)
+    return mask & near(np.any([_plain(stroke_odds(part, level, mask)) for part in maps], axis=0), SOFT_EDGE)
 
 
 def _plain(odds: np.ndarray) -> np.ndarray:
@@ -51,7 +54,9 @@ def _plain(odds: np.ndarray) -> np.ndarray:
     )
     width = 4 * mean_depth - 1.5  # Depths count from the centres of the pixels outside.
     evidence = (mean_odds - USUAL_ODDS) * np.sqrt(areas / width**2)
-    return ((evidence > LEAST_EVIDENCE) & (areas >= SMALLEST))[numbers]
+    plain = ((evidence > LEAST_EVIDENCE) & (areas >= SMALLEST))[numbers]
+    beside = np.bincount(numbers[likely & near(plain, LETTER_GAP)], minlength=count) > 0
+    return (beside & (mean_odds > LETTER_ODDS))[numbers]
 
 
 def stroke_odds(amounts: np.ndarray, level: np.ndarray, mask: np.ndarray) -> np.ndarray:
