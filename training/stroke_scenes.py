@@ -113,7 +113,7 @@ class Draughtsman:
         drift = (self.noise(self.between(10, 40)) + self.rng.uniform(-0.3, 1.2)).clip(0, 1)
         total = drift * self.between(0.02, 0.6)
         for _ in range(self.rng.integers(1, 3)):
-            peaks = self.noise(self.between(0.6, 3.5)) - 2.5 + self.rng.uniform(0.8, 2.6) * drift
+            peaks = self.noise(self.between(0.6, 3.5)) - 2.5 + self.rng.uniform(0.8, 2.3) * drift
             total += (peaks * self.between(0.5, 4)).clip(0, 1) * (drift > 0) * self.between(0.5, 4)
         return total
 
@@ -139,7 +139,7 @@ class Draughtsman:
     def writing(self, where: np.ndarray) -> tuple[np.ndarray, float]:
         """About 1 on the strokes of a word or a drawing that begins there, and their width."""
         rng, canvas = self.rng, np.zeros((2 * SIDE, 2 * SIDE), np.uint8)
-        width, swell = self.between(1.2, 15), rng.uniform(0, 0.6)
+        width, swell = self.between(1.2, 15 if self.chance(0.6) else 5), rng.uniform(0, 0.6)
         size = max(width * self.between(3, 10), 9)
         start, along, nib = rng.choice(PLACES[where] if where.any() else PLACES[0]), self.turn(), self.turn()
         curly, count = rng.random(), rng.integers(1, 9)

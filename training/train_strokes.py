@@ -14,10 +14,10 @@ from stroke_scenes import Draughtsman
 from napari_moldrestore.model import strokes
 
 SCENES, HELD_OUT = 12_000, 0.05
-HIDDEN, PENALTY, RATE = (48, 24), 5e-5, 2e-3
+HIDDEN, PENALTY, RATE = (64, 32), 5e-5, 2e-3
 BATCHES = (512,) * 4 + (2048,) * 3 + (8192,) * 3
 """One for each epoch. They grow, so that the weights settle."""
-SAMPLED, ON_STROKES, ON_THIN = 0.015, 3, 0.25
+SAMPLED, ON_STROKES, ON_THIN = 0.02, 3, 0.25
 """The share of the pixels that is learned from, and its factors on strokes and where there is little damage."""
 
 
@@ -26,7 +26,8 @@ def examples(seed: int) -> tuple[np.ndarray, np.ndarray]:
     scene = draughtsman.scene()
     factor = np.where(scene.strokes == 1, ON_STROKES, (scene.strokes == 0) * (ON_THIN + scene.amounts.clip(0, 1)))
     places = np.argwhere(draughtsman.rng.random(factor.shape) < SAMPLED * factor)
-    return strokes.shapes_at(scene.amounts, scene.level, scene.mask, places), scene.strokes[*places.T]
+    (features,) = strokes.shapes_at(scene.amounts[None], scene.level, scene.mask, places)
+    return features, scene.strokes[*places.T]
 
 
 def main() -> None:
@@ -41,9 +42,8 @@ def main() -> None:
         perceptron.set_params(batch_size=batch, alpha=PENALTY * batch).partial_fit(
             features[held:], labels[held:], classes=(0, 1)
         )
-    print(
-        f"Area under the curve, on held-out scenes: {roc_auc_score(labels[:held], perceptron.predict_proba(features[:held])[:, 1]):.3f}"
-    )
+    area = roc_auc_score(labels[:held], perceptron.predict_proba(features[:held])[:, 1])
+    print(f"Area under the ROC curve, on held-out scenes: {area:.3f}")
     weights, biases = perceptron.coefs_, perceptron.intercepts_
     weights[0] = weights[0] / spread[:, None]
     biases[0] = biases[0] - centre @ weights[0]

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from PIL import Image, ImageDraw, ImageFont
 from scipy import ndimage
 
 from napari_moldrestore import Cube, restore
@@ -217,3 +218,41 @@ def test_a_wide_smooth_crust_is_not_taken_for_a_clear_stain():
     result = restore(Cube.from_array(crusted, nm), inside > 25)
     assert not result.filler.damage.layer.stained
     assert np.abs(result.after.read() - scan)[inside > 25].mean() < 0.02
+
+
+def word(row, column, height):
+    page = Image.new("L", (SIZE, SIZE))
+    ImageDraw.Draw(page).text((column, row), "anno", 255, ImageFont.load_default(height), "mm", stroke_width=0.5)
+    return ndimage.gaussian_filter(np.asarray(page) / 255, 0.7)
+
+
+@pytest.mark.parametrize(("row", "height"), [(30, 34), (66, 24)], ids=["deep inside", "behind the tide line"])
+def test_a_word_of_the_stains_own_colour_that_occurs_nowhere_else_is_kept(row, height):
+    nm, _, scan, inside, passed = stained_paints(10)
+    ink = word(row, 42, height)
+    scan *= np.exp(-1.2 * ink[..., None] * np.exp((400 - nm) / 130))
+    result = restore(Cube.from_array(scan * passed, nm), inside > 0)
+    blue = (result.after.read() / scan)[..., 0]
+    assert np.quantile(blue[ink > 0.7], 0.9) < 1.25  # Erased, it is over 2.
+    assert np.quantile(blue[(inside > 0) & (inside < 4)], 0.25) > 0.9  # The tide line is no stroke.
+    assert result.unmatched[ink > 0.7].mean() > 0.8
+
+
+def test_a_black_word_that_lies_only_under_a_drift_of_black_specks_is_kept():
+    nm, rng = np.linspace(420, 900, 12), np.random.default_rng(2)
+    scan, _ = flat_paints(nm, rng)
+    ink, drift, black = word(50, 50, 32), np.hypot(ROWS - 50, COLUMNS - 50) < 46, np.exp((400 - nm) / 900)
+    scan *= np.exp(-1.6 * ink[..., None] * black)
+    specks = drift & (ndimage.gaussian_filter(rng.normal(size=drift.shape), 1) > 0.42)
+    passed = np.exp(-(0.05 * drift + specks * rng.uniform(1, 2, drift.shape))[..., None] * black)
+    blue = (restore(Cube.from_array(scan * passed, nm), drift).after.read() / scan)[..., 0]
+    assert np.quantile(blue[ink > 0.7], 0.75) < 1.25  # Erased, it is over 3.
+    assert np.median(blue[specks & ~ndimage.binary_dilation(ink > 0.1, iterations=6)]) > 0.9
+
+
+def test_painted_dots_of_the_stains_own_colour_are_not_taken_for_spots():
+    nm, _, scan, inside, passed = stained_paints(11)
+    apart = np.hypot(ROWS % 30 - 15, COLUMNS % 30 - 15) + 99 * ((ROWS > 60) | (COLUMNS > 60))
+    scan *= np.exp(-1.5 * np.clip(7 - apart, 0, 1)[..., None] * np.exp((400 - nm) / 130))
+    after = restore(Cube.from_array(scan * passed, nm), inside > 0).after.read()
+    assert np.median((after / scan)[apart < 5, 0]) < 1.25

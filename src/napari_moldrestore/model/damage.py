@@ -125,7 +125,8 @@ def learn_damage(scan: WorkingCopy, mask: np.ndarray, rng: np.random.Generator, 
     )
     damage = replace(damage, palette=replace(palette, donors=donors), missed=missed, spared=damage.spared & ~missed)
     mask = mask & ~damage.spared & ~scan.backdrop
-    return replace(damage, strokes=find_strokes(_amounts(damage, mask), scan.level, mask))
+    strokes = find_strokes(_amounts(damage, mask), scan.level, mask, stained=damage.layer.stained)
+    return replace(damage, strokes=strokes)
 
 
 def _learned(scan: WorkingCopy, mask: np.ndarray, rng: np.random.Generator, progress: Progress) -> Damage | None:

@@ -14,15 +14,17 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from ..tiling import Window, grown, in_parallel
+from ..tiling import THREADS, Window, grown, in_parallel
 from .algebra import interpolated
-from .grids import near
+from .grids import box_mean, near
 
 WEIGHTS = Path(__file__).with_suffix(".npz")
-SCALES, TILE, REACH = 4, 640, 64
+SCALES, TILE, REACH = 4, 640, 80
 """The levels of the pyramid; and the side and margin of a tile, which are whole pixels of the coarsest."""
 POOL, FLAT = 1.6, 0.01
 """Shapes are pooled over this standard deviation. Lower ones than the second figure count as none."""
+WORD_SIDES = (7, 17)
+"""How far they keep to one direction is also averaged over squares of these sides."""
 RODS = [
     np.ones((1, 7), np.uint8),
     np.ones((7, 1), np.uint8),
@@ -30,21 +32,26 @@ RODS = [
     np.eye(5, dtype=np.uint8)[::-1].copy(),
 ]
 SQUARE = np.ones((5, 5), np.uint8)
-USUAL_ODDS, LEAST_EVIDENCE, SMALLEST = 1.1, 0.6, 60
+USUAL_ODDS, LEAST_EVIDENCE, SMALLEST = 1.5, 0.6, 60
 """The mean log odds of a patch, less the first, times the root of its length in widths, must reach the second."""
-LETTER_ODDS, LETTER_GAP = 0.6, 12
+STAINED_ODDS = 0.9
+"""In place of the first, under an even stain alone, where no chains of colonies pass for strokes."""
+LETTER_ODDS, LETTER_GAP = 0.7, 12
 """A patch with these mean log odds will do if it comes this near to such a one, as the next letter of a word does."""
-SOFT_EDGE = 2
+SOFT_EDGE, SPECK_SIDE = 2, 5
 
 
-def find_strokes(amounts: np.ndarray, level: np.ndarray, mask: np.ndarray) -> np.ndarray:
-    """From (substances, rows, columns) amounts and the mean visible log. The answer takes in each stroke's soft edge."""
-    # An ink may have been learned as a substance of its own, and is then plainest in that one's map.
-    maps = [amounts.sum(axis=0), *amounts[1:]]
-    return mask & near(np.any([_plain(stroke_odds(part, level, mask)) for part in maps], axis=0), SOFT_EDGE)
+def find_strokes(amounts: np.ndarray, level: np.ndarray, mask: np.ndarray, *, stained: bool = False) -> np.ndarray:
+    """From (substances, rows, columns) amounts and the mean visible log. Each stroke comes with its soft edge."""
+    total = amounts.sum(axis=0, dtype=np.float32)
+    # Specks outshine a paler word, so they are taken off too. And an ink may have been learned as a further substance.
+    maps = np.array([total, np.minimum(total, cv2.medianBlur(total, SPECK_SIDE)), *amounts[1:]], np.float32)
+    usual = STAINED_ODDS if stained and len(amounts) == 1 else USUAL_ODDS
+    found = [_plain(odds, usual) for odds in stroke_odds(maps, level, mask)]
+    return mask & near(np.any(found, axis=0), SOFT_EDGE)
 
 
-def _plain(odds: np.ndarray) -> np.ndarray:
+def _plain(odds: np.ndarray, usual: float) -> np.ndarray:
     likely = odds > 0
     count, numbers = cv2.connectedComponents(likely.view(np.uint8))
     depth = cv2.distanceTransform(likely.view(np.uint8), cv2.DIST_L2, 3)
@@ -53,42 +60,58 @@ def _plain(odds: np.ndarray) -> np.ndarray:
         np.bincount(numbers[likely], part[likely], count) / areas.clip(1) for part in (odds, depth)
     )
     width = 4 * mean_depth - 1.5  # Depths count from the centres of the pixels outside.
-    evidence = (mean_odds - USUAL_ODDS) * np.sqrt(areas / width**2)
+    evidence = (mean_odds - usual) * np.sqrt(areas / width**2)
     plain = ((evidence > LEAST_EVIDENCE) & (areas >= SMALLEST))[numbers]
     beside = np.bincount(numbers[likely & near(plain, LETTER_GAP)], minlength=count) > 0
     return (beside & (mean_odds > LETTER_ODDS))[numbers]
 
 
-def stroke_odds(amounts: np.ndarray, level: np.ndarray, mask: np.ndarray) -> np.ndarray:
-    """Log odds, which are minus infinity outside the mask."""
-    odds = np.full(mask.shape, -np.inf, np.float32)
+def stroke_odds(maps: np.ndarray, level: np.ndarray, mask: np.ndarray) -> np.ndarray:
+    """Log odds for each of (maps, rows, columns) amounts. They are minus infinity outside the mask."""
+    odds = np.full(maps.shape, -np.inf, np.float32)
 
     def judge(tile: Window) -> None:
         around, inner = grown(tile, REACH, mask.shape)
         places = np.argwhere(mask[tile]) + np.array([inner[0].start, inner[1].start])
-        values = shapes_at(amounts[around], level[around], mask[around], places)
-        for number, (weights, bias) in enumerate(_layers()):
-            values = (np.maximum(values, 0, out=values) if number else values) @ weights + bias
-        odds[tile][mask[tile]] = values[:, 0]
+        for found, values in zip(odds, shapes_at(maps[:, *around], level[around], mask[around], places), strict=True):
+            for number, (weights, bias) in enumerate(_layers()):
+                values = (np.maximum(values, 0, out=values) if number else values) @ weights + bias
+            found[tile][mask[tile]] = values[:, 0]
 
     cuts = ([slice(at, min(at + TILE, length)) for at in range(0, length, TILE)] for length in mask.shape)
-    list(in_parallel(judge, [tile for tile in product(*cuts) if mask[tile].any()]))
+    # Two at a time, since a full tile's features take a third of a gigabyte.
+    list(in_parallel(judge, [tile for tile in product(*cuts) if mask[tile].any()], min(THREADS, 2)))
     return odds
 
 
-def shapes_at(amounts: np.ndarray, level: np.ndarray, mask: np.ndarray, places: np.ndarray) -> np.ndarray:
-    """(places, features) at these (places, 2) pixels. The level shows where a stroke goes on beyond the mask."""
-    maps = [part.astype(np.float32) for part in (np.log1p(5 * amounts), level, mask)]
-    features = []
-    for scale in range(SCALES):
-        features.append(interpolated(cv2.merge(list(_features(*maps))), places / 2**scale))
-        maps = [cv2.pyrDown(part) for part in maps]
-    return np.hstack(features)
+def shapes_at(maps: np.ndarray, level: np.ndarray, mask: np.ndarray, places: np.ndarray) -> Iterator[np.ndarray]:
+    """Yield (places, features) for each map. The level shows where a stroke goes on beyond the mask."""
+    shared = [
+        (_shapes(_softened(image)), inside) for image, inside in zip(_pyramid(level), _pyramid(mask), strict=True)
+    ]
+    for amounts in maps:
+        yield np.hstack(
+            [
+                interpolated(cv2.merge(list(_features(_softened(image), *shared[scale]))), places / 2**scale)
+                for scale, image in enumerate(_pyramid(np.log1p(5 * amounts)))
+            ]
+        )
 
 
-def _features(amounts: np.ndarray, level: np.ndarray, mask: np.ndarray) -> Iterator[np.ndarray]:
-    amounts, level = (cv2.GaussianBlur(part, (3, 3), 0.7) for part in (amounts, level))
-    shapes, others = _shapes(amounts), _shapes(level)
+def _pyramid(image: np.ndarray) -> list[np.ndarray]:
+    images = [image.astype(np.float32)]
+    while len(images) < SCALES:
+        images.append(cv2.pyrDown(images[-1]))
+    return images
+
+
+def _softened(image: np.ndarray) -> np.ndarray:
+    return cv2.GaussianBlur(image, (3, 3), 0.7)
+
+
+def _features(amounts: np.ndarray, others: list[np.ndarray], mask: np.ndarray) -> Iterator[np.ndarray]:
+    """`others` are the `_shapes` of the level."""
+    shapes = _shapes(amounts)
     rods = np.array([cv2.morphologyEx(amounts, cv2.MORPH_OPEN, rod) for rod in RODS])
     least, most = cv2.erode(amounts, SQUARE), cv2.dilate(amounts, SQUARE)
     yield from (*shapes, *others, mask, amounts, _pooled(shapes[0] * others[0]))
@@ -107,17 +130,11 @@ def _shapes(image: np.ndarray) -> list[np.ndarray]:
         cv2.magnitude(_pooled(stretch * part), _pooled(shear * part)) / bending for part in (laplacian, crests)
     )
     edges = cv2.magnitude(_pooled(across**2 - down**2), _pooled(2 * across * down)) / sloping
-    bend = np.sqrt(bending)
-    return [
-        laplacian / bend,
-        saddle / bend,
-        slope / np.sqrt(sloping),
-        lines,
-        ridges,
-        edges,
-        np.log(bending),
-        np.log(sloping),
-    ]
+    bend, steep = np.sqrt(bending), np.sqrt(sloping)
+    shapes = [laplacian / bend, saddle / bend, slope / steep, lines, ridges, edges, np.log(bend), np.log(steep)]
+    for coherence, size in ((lines, bend), (edges, steep)):  # One speck may be long, but all of a word is strokes.
+        shapes += [box_mean(coherence**3 * size, side) / box_mean(size, side) for side in WORD_SIDES]
+    return shapes
 
 
 def _pooled(image: np.ndarray) -> np.ndarray:
