@@ -1,4 +1,4 @@
-"""The table of docs/see-through.md: how much is lost of a word whose ink occurs only under simulated damage."""
+"""The table of docs/measurements.md: how much is lost of a word whose ink occurs only under simulated damage."""
 
 import argparse
 

@@ -11,7 +11,8 @@ from sklearn.metrics import roc_auc_score
 from sklearn.neural_network import MLPClassifier
 from stroke_scenes import Draughtsman
 
-from napari_moldrestore.model import strokes
+from napari_moldrestore.model.shapes import shapes_at
+from napari_moldrestore.model.strokes import WEIGHTS
 
 SCENES, HELD_OUT = 12_000, 0.05
 HIDDEN, PENALTY, RATE = (64, 32), 5e-5, 2e-3
@@ -26,7 +27,7 @@ def examples(seed: int) -> tuple[np.ndarray, np.ndarray]:
     scene = draughtsman.scene()
     factor = np.where(scene.strokes == 1, ON_STROKES, (scene.strokes == 0) * (ON_THIN + scene.amounts.clip(0, 1)))
     places = np.argwhere(draughtsman.rng.random(factor.shape) < SAMPLED * factor)
-    (features,) = strokes.shapes_at(scene.amounts[None], scene.level, scene.mask, places)
+    (features,) = shapes_at(scene.amounts[None], scene.level, scene.mask, places)
     return features, scene.strokes[*places.T]
 
 
@@ -47,9 +48,7 @@ def main() -> None:
     weights, biases = perceptron.coefs_, perceptron.intercepts_
     weights[0] = weights[0] / spread[:, None]
     biases[0] = biases[0] - centre @ weights[0]
-    np.savez(
-        strokes.WEIGHTS, *(part.astype(np.float32) for layer in zip(weights, biases, strict=True) for part in layer)
-    )
+    np.savez(WEIGHTS, *(part.astype(np.float32) for layer in zip(weights, biases, strict=True) for part in layer))
 
 
 if __name__ == "__main__":

@@ -36,3 +36,11 @@ def test_tiled_equals_whole(monkeypatch):
 @pytest.mark.parametrize("shape", [(1, 1), (1, 50), (700, 2), (3, 3)])
 def test_a_tiny_or_thin_even_picture_holds_none(shape):
     assert not strokes.find_strokes(np.ones((2, *shape)), np.zeros(shape), np.ones(shape, bool)).any()
+
+
+@pytest.mark.parametrize("amount", [1, 3, 9])
+def test_crisp_even_spots_that_fill_the_mask_are_no_strokes(amount):
+    rng = np.random.default_rng(amount)
+    spots = np.hypot((ROWS % 40 - 20) / 1.4, COLUMNS % 40 - 20) < 5 + ROWS // 40 + COLUMNS // 40
+    level = np.where(spots, -3, ndimage.gaussian_filter(rng.normal(size=spots.shape), 2))
+    assert not strokes.find_strokes(amount * spots[None], level, spots).any()

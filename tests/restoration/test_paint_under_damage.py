@@ -256,3 +256,12 @@ def test_painted_dots_of_the_stains_own_colour_are_not_taken_for_spots():
     scan *= np.exp(-1.5 * np.clip(7 - apart, 0, 1)[..., None] * np.exp((400 - nm) / 130))
     after = restore(Cube.from_array(scan * passed, nm), inside > 0).after.read()
     assert np.median((after / scan)[apart < 5, 0]) < 1.25
+
+
+def test_a_spot_whose_middle_was_left_unmasked_is_not_taken_for_a_ring_of_ink():
+    nm, rng = np.linspace(420, 900, 12), np.random.default_rng(3)
+    scan, rust = flat_paints(nm, rng)
+    apart, spots = colonies(rng, 36, 13, 0.5)
+    ring = (spots > 0) & (apart > 5)
+    after = restore(Cube.from_array(scan * np.exp(-1.5 * spots[..., None] * rust), nm), ring).after.read()
+    assert np.quantile((after / scan)[ring, 0], 0.05) > 0.9

@@ -44,6 +44,8 @@ OVERSHARE, MIMIC_GAP = 4.0, 4.0
 """A class is unmasked damage if it is this many times as common inside the mask as along its edge, and if the
 other classes under the layer explain it to within this much log likelihood."""
 CLASS_SAMPLE = 3000
+WIDEST_HOLE = 11
+"""Gaps in the mask that are narrower than this may hold damage that it missed."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -107,7 +109,7 @@ class Damage:
 
 def learn_damage(scan: WorkingCopy, mask: np.ndarray, rng: np.random.Generator, progress: Progress) -> Damage:
     """The mask is the working copy's."""
-    damage = _learned(scan, mask, rng, progress.part(0, 0.6))
+    given, damage = mask, _learned(scan, mask, rng, progress.part(0, 0.6))
     if damage is not None and damage.shares[0] > LOOSE:
         # What may be damage is not learned from as paint.
         found = _damaged_part(damage.rival or damage, mask & ~damage.spared)
@@ -124,8 +126,9 @@ def learn_damage(scan: WorkingCopy, mask: np.ndarray, rng: np.random.Generator, 
         missed | (palette.shares.take(palette.classes, mode="clip") <= RULED_OUT), NO_DONOR, palette.classes
     )
     damage = replace(damage, palette=replace(palette, donors=donors), missed=missed, spared=damage.spared & ~missed)
-    mask = mask & ~damage.spared & ~scan.backdrop
-    strokes = find_strokes(_amounts(damage, mask), scan.level, mask, stained=damage.layer.stained)
+    # Shapes are judged on all of the damage. Cut by a tight or a holed mask, a spot would pass for a stroke.
+    whole = (given | missed | ~opened((~given).view(np.uint8), WIDEST_HOLE).view(bool)) & ~scan.backdrop
+    strokes = find_strokes(_amounts(damage, whole), scan.level, whole, stained=damage.layer.stained)
     return replace(damage, strokes=strokes)
 
 

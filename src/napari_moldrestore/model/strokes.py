@@ -2,11 +2,10 @@
 
 An ink that occurs only under the mask may have the very spectrum of thicker damage. Only its shape then tells it:
 a stroke runs on at an even width, which no colony, speck or stain does. A small perceptron judges each pixel by the
-shapes around it in the map of amounts, and the pixels are then judged together. It sees no colours and no direction.
+shapes around it in the map of amounts, and the pixels are then judged together. It sees no colours.
 `training/train_strokes.py` rebuilds it.
 """
 
-from collections.abc import Iterator
 from functools import cache
 from itertools import product
 from pathlib import Path
@@ -15,35 +14,34 @@ import cv2
 import numpy as np
 
 from ..tiling import THREADS, Window, grown, in_parallel
-from .algebra import interpolated
 from .grids import box_mean, near
+from .shapes import shapes_at
 
 WEIGHTS = Path(__file__).with_suffix(".npz")
-SCALES, TILE, REACH = 4, 640, 80
-"""The levels of the pyramid; and the side and margin of a tile, which are whole pixels of the coarsest."""
-POOL, FLAT = 1.6, 0.01
-"""Shapes are pooled over this standard deviation. Lower ones than the second figure count as none."""
-WORD_SIDES = (7, 17)
-"""How far they keep to one direction is also averaged over squares of these sides."""
-RODS = [
-    np.ones((1, 7), np.uint8),
-    np.ones((7, 1), np.uint8),
-    np.eye(5, dtype=np.uint8),
-    np.eye(5, dtype=np.uint8)[::-1].copy(),
-]
-SQUARE = np.ones((5, 5), np.uint8)
-USUAL_ODDS, LEAST_EVIDENCE, SMALLEST = 1.5, 0.6, 60
-"""The mean log odds of a patch, less the first, times the root of its length in widths, must reach the second."""
+TILE, REACH = 640, 80
+"""The side and the margin of a tile. Both are whole pixels of the features' coarsest scale."""
+FAINTEST = 0.08
+"""The mask is drawn in to this amount, so that a loose one gives the same answer as a tight one."""
+OPAQUE = 5.0
+"""If three quarters of the mask hold this amount, the damage is a crust through which no writing shows."""
+SMALLEST, SHORTEST = 60, 6.0
+"""A patch of likely pixels must have this area, and be this many times as long as it is wide."""
+USUAL_ODDS, LEAST_EVIDENCE = 1.5, 0.6
+"""Its mean log odds, less the first, times the root of its length in widths, must reach the second."""
 STAINED_ODDS = 0.9
 """In place of the first, under an even stain alone, where no chains of colonies pass for strokes."""
 LETTER_ODDS, LETTER_GAP = 0.7, 12
 """A patch with these mean log odds will do if it comes this near to such a one, as the next letter of a word does."""
 SOFT_EDGE, SPECK_SIDE = 2, 5
+"""In pixels: how far ink fades out beyond a stroke, and the side of the median that takes off specks."""
 
 
 def find_strokes(amounts: np.ndarray, level: np.ndarray, mask: np.ndarray, *, stained: bool = False) -> np.ndarray:
     """From (substances, rows, columns) amounts and the mean visible log. Each stroke comes with its soft edge."""
     total = amounts.sum(axis=0, dtype=np.float32)
+    mask = mask & near(box_mean(total, 3) > FAINTEST, 1)
+    if not mask.any() or np.quantile(total[mask], 0.25) > OPAQUE:
+        return np.zeros_like(mask)
     # Specks outshine a paler word, so they are taken off too. And an ink may have been learned as a further substance.
     maps = np.array([total, np.minimum(total, cv2.medianBlur(total, SPECK_SIDE)), *amounts[1:]], np.float32)
     usual = STAINED_ODDS if stained and len(amounts) == 1 else USUAL_ODDS
@@ -60,8 +58,9 @@ def _plain(odds: np.ndarray, usual: float) -> np.ndarray:
         np.bincount(numbers[likely], part[likely], count) / areas.clip(1) for part in (odds, depth)
     )
     width = 4 * mean_depth - 1.5  # Depths count from the centres of the pixels outside.
-    evidence = (mean_odds - usual) * np.sqrt(areas / width**2)
-    plain = ((evidence > LEAST_EVIDENCE) & (areas >= SMALLEST))[numbers]
+    length = areas / width**2
+    evidence = (mean_odds - usual) * np.sqrt(length)
+    plain = ((evidence > LEAST_EVIDENCE) & (areas >= SMALLEST) & (length >= SHORTEST))[numbers]
     beside = np.bincount(numbers[likely & near(plain, LETTER_GAP)], minlength=count) > 0
     return (beside & (mean_odds > LETTER_ODDS))[numbers]
 
@@ -82,63 +81,6 @@ def stroke_odds(maps: np.ndarray, level: np.ndarray, mask: np.ndarray) -> np.nda
     # Two at a time, since a full tile's features take a third of a gigabyte.
     list(in_parallel(judge, [tile for tile in product(*cuts) if mask[tile].any()], min(THREADS, 2)))
     return odds
-
-
-def shapes_at(maps: np.ndarray, level: np.ndarray, mask: np.ndarray, places: np.ndarray) -> Iterator[np.ndarray]:
-    """Yield (places, features) for each map. The level shows where a stroke goes on beyond the mask."""
-    shared = [
-        (_shapes(_softened(image)), inside) for image, inside in zip(_pyramid(level), _pyramid(mask), strict=True)
-    ]
-    for amounts in maps:
-        yield np.hstack(
-            [
-                interpolated(cv2.merge(list(_features(_softened(image), *shared[scale]))), places / 2**scale)
-                for scale, image in enumerate(_pyramid(np.log1p(5 * amounts)))
-            ]
-        )
-
-
-def _pyramid(image: np.ndarray) -> list[np.ndarray]:
-    images = [image.astype(np.float32)]
-    while len(images) < SCALES:
-        images.append(cv2.pyrDown(images[-1]))
-    return images
-
-
-def _softened(image: np.ndarray) -> np.ndarray:
-    return cv2.GaussianBlur(image, (3, 3), 0.7)
-
-
-def _features(amounts: np.ndarray, others: list[np.ndarray], mask: np.ndarray) -> Iterator[np.ndarray]:
-    """`others` are the `_shapes` of the level."""
-    shapes = _shapes(amounts)
-    rods = np.array([cv2.morphologyEx(amounts, cv2.MORPH_OPEN, rod) for rod in RODS])
-    least, most = cv2.erode(amounts, SQUARE), cv2.dilate(amounts, SQUARE)
-    yield from (*shapes, *others, mask, amounts, _pooled(shapes[0] * others[0]))
-    yield from (amounts - part for part in (_pooled(amounts), least, most, rods.max(axis=0), rods.min(axis=0)))
-
-
-def _shapes(image: np.ndarray) -> list[np.ndarray]:
-    """The Laplacian first; then how far the bends and the slopes keep to one direction, and how large they are."""
-    across, down = (cv2.Sobel(image, -1, order, 1 - order, scale=1 / 8) for order in (1, 0))
-    second, cross, first = (cv2.Sobel(image, -1, order, 2 - order, scale=1 / 4) for order in range(3))
-    laplacian, stretch, shear = first + second, first - second, 2 * cross
-    saddle, slope = cv2.magnitude(stretch, shear), cv2.magnitude(across, down)
-    bending, sloping = (_pooled(part) + FLAT**2 for part in (laplacian**2 + saddle**2, slope**2))
-    crests = np.minimum(laplacian, 0)
-    lines, ridges = (
-        cv2.magnitude(_pooled(stretch * part), _pooled(shear * part)) / bending for part in (laplacian, crests)
-    )
-    edges = cv2.magnitude(_pooled(across**2 - down**2), _pooled(2 * across * down)) / sloping
-    bend, steep = np.sqrt(bending), np.sqrt(sloping)
-    shapes = [laplacian / bend, saddle / bend, slope / steep, lines, ridges, edges, np.log(bend), np.log(steep)]
-    for coherence, size in ((lines, bend), (edges, steep)):  # One speck may be long, but all of a word is strokes.
-        shapes += [box_mean(coherence**3 * size, side) / box_mean(size, side) for side in WORD_SIDES]
-    return shapes
-
-
-def _pooled(image: np.ndarray) -> np.ndarray:
-    return cv2.GaussianBlur(image, (9, 9), POOL)
 
 
 @cache
