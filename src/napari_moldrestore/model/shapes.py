@@ -41,7 +41,7 @@ def shapes_at(maps: np.ndarray, level: np.ndarray, mask: np.ndarray, places: np.
 
 
 def _pyramid(image: np.ndarray) -> list[np.ndarray]:
-    images = [image.astype(np.float32)]
+    images: list[np.ndarray] = [image.astype(np.float32)]
     while len(images) < SCALES:
         images.append(cv2.pyrDown(images[-1]))
     return images

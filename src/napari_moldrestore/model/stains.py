@@ -93,7 +93,7 @@ def is_speckled(amounts: np.ndarray, where: np.ndarray) -> bool:
 def soft_spots(thick: np.ndarray, on_line: np.ndarray) -> np.ndarray:
     """The thick patches of an even stain that are small and have no outline. The others are the paint's own detail."""
     count, numbers, boxes, _ = cv2.connectedComponentsWithStats(thick.view(np.uint8))
-    outline = thick & near(~thick, 1)
+    numbers, outline = np.asarray(numbers, np.intp), thick & near(~thick, 1)
     crisp, whole = (np.bincount(numbers[where], minlength=count) for where in (outline & on_line, outline))
     small = boxes[:, [cv2.CC_STAT_WIDTH, cv2.CC_STAT_HEIGHT]].max(axis=1) <= WIDEST_SPOT
     return thick & ~on_line & (small & (crisp < OUTLINED * whole))[numbers]

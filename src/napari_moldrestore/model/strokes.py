@@ -52,6 +52,7 @@ def find_strokes(amounts: np.ndarray, level: np.ndarray, mask: np.ndarray, *, st
 def _plain(odds: np.ndarray, usual: float) -> np.ndarray:
     likely = odds > 0
     count, numbers = cv2.connectedComponents(likely.view(np.uint8))
+    numbers = np.asarray(numbers, np.intp)
     depth = cv2.distanceTransform(likely.view(np.uint8), cv2.DIST_L2, 3)
     areas = np.bincount(numbers[likely], minlength=count)
     mean_odds, mean_depth = (
@@ -77,9 +78,9 @@ def stroke_odds(maps: np.ndarray, level: np.ndarray, mask: np.ndarray) -> np.nda
                 values = (np.maximum(values, 0, out=values) if number else values) @ weights + bias
             found[tile][mask[tile]] = values[:, 0]
 
-    cuts = ([slice(at, min(at + TILE, length)) for at in range(0, length, TILE)] for length in mask.shape)
+    down, across = ([slice(at, min(at + TILE, length)) for at in range(0, length, TILE)] for length in mask.shape)
     # Two at a time, since a full tile's features take a third of a gigabyte.
-    list(in_parallel(judge, [tile for tile in product(*cuts) if mask[tile].any()], min(THREADS, 2)))
+    list(in_parallel(judge, [tile for tile in product(down, across) if mask[tile].any()], min(THREADS, 2)))
     return odds
 
 
