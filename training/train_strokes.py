@@ -11,7 +11,7 @@ from sklearn.metrics import roc_auc_score
 from sklearn.neural_network import MLPClassifier
 from stroke_scenes import Draughtsman
 
-from napari_moldrestore.model.shapes import shapes_at
+from napari_moldrestore.model.shapes import FEATURES, SCALES, Shapes
 from napari_moldrestore.model.strokes import WEIGHTS
 
 SCENES, HELD_OUT = 12_000, 0.05
@@ -27,8 +27,10 @@ def examples(seed: int) -> tuple[np.ndarray, np.ndarray]:
     scene = draughtsman.scene()
     factor = np.where(scene.strokes == 1, ON_STROKES, (scene.strokes == 0) * (ON_THIN + scene.amounts.clip(0, 1)))
     places = np.argwhere(draughtsman.rng.random(factor.shape) < SAMPLED * factor)
-    (features,) = shapes_at(scene.amounts[None], scene.level, scene.mask, places)
-    return features, scene.strokes[*places.T]
+    if not len(places):
+        return np.zeros((0, SCALES * FEATURES), np.float32), np.zeros(0, np.int8)
+    (features,) = Shapes([scene.amounts], scene.level, scene.mask).at(places)
+    return features.T, scene.strokes[*places.T]
 
 
 def main() -> None:

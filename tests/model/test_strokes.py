@@ -5,6 +5,7 @@ import pytest
 from scipy import ndimage
 
 from napari_moldrestore.model import strokes
+from napari_moldrestore.model.shapes import Shapes
 
 ROWS, COLUMNS = np.mgrid[:200, :200]
 
@@ -26,11 +27,11 @@ def test_a_line_is_found_in_any_direction_and_colonies_are_not(seed):
     assert not found[colonies > 0].any()
 
 
-def test_tiled_equals_whole(monkeypatch):
+def test_tiled_equals_whole():
     amounts = page(0)[2]
-    whole = strokes.stroke_odds(amounts[None], -amounts / 2, amounts > 0)
-    monkeypatch.setattr(strokes, "TILE", 40)
-    assert np.abs(strokes.stroke_odds(amounts[None], -amounts / 2, amounts > 0) - whole).max() < 0.3  # Of about 15.
+    shapes, places = Shapes([amounts], -amounts / 2, amounts > 0), np.argwhere(np.ones_like(amounts))
+    inside = ((places >= (53, 71)) & (places < (90, 110))).all(axis=1)
+    assert np.abs(shapes.at(places[inside]) - shapes.at(places)[..., inside]).max() < 0.01
 
 
 @pytest.mark.parametrize("shape", [(1, 1), (1, 50), (700, 2), (3, 3)])

@@ -62,7 +62,7 @@ def appearance(layer: Layer, sample: Sample, before: Explanation, found: Explana
     places = np.broadcast_arrays(sample.rows + WINDOW[:, None, None], sample.columns + WINDOW[:, None])
     amounts = np.einsum("ijdn,dn->ijn", pixels_at(sample.palette.scan.image, *places), gauge)
     diagonals = amounts[1:, 1:] - amounts[:-1, :-1], amounts[1:, :-1] - amounts[:-1, 1:]
-    least, most = structure_tensor(*diagonals, lambda products: products.mean(axis=(0, 1)) / 2)
+    least, most = structure_tensor(lambda products: products.mean(axis=(0, 1)) / 2, diagonals)
     grain = np.sqrt(least) / np.maximum(levels(layer)[0][newest, found.level], 0.1)
     grain, coherence, over_paint = (
         np.quantile(values, 0.5, weights=weights, method="inverted_cdf")

@@ -114,7 +114,7 @@ def learn_damage(scan: WorkingCopy, mask: np.ndarray, rng: np.random.Generator, 
         # What may be damage is not learned from as paint.
         found = _damaged_part(damage.rival or damage, mask & ~damage.spared)
         if 0 < np.count_nonzero(found) < (1 - LOOSE / 2) * np.count_nonzero(mask):
-            damage = _learned(scan, found, rng, progress.part(0.6, 1)) or damage
+            damage = _learned(scan, found, rng, progress.part(0.6, 0.8)) or damage
             damage, mask = replace(damage, spared=damage.spared | (mask & ~found)), found
     if damage is None:
         raise NoDamage(
@@ -128,7 +128,9 @@ def learn_damage(scan: WorkingCopy, mask: np.ndarray, rng: np.random.Generator, 
     damage = replace(damage, palette=replace(palette, donors=donors), missed=missed, spared=damage.spared & ~missed)
     # Shapes are judged on all of the damage. Cut by a tight or a holed mask, a spot would pass for a stroke.
     whole = (given | missed | ~opened((~given).view(np.uint8), WIDEST_HOLE).view(bool)) & ~scan.backdrop
-    strokes = find_strokes(_amounts(damage, whole), scan.level, whole, stained=damage.layer.stained)
+    strokes = find_strokes(
+        _amounts(damage, whole), scan.level, whole, stained=damage.layer.stained, progress=progress.part(0.8, 1)
+    )
     return replace(damage, strokes=strokes)
 
 

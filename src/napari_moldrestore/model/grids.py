@@ -1,6 +1,7 @@
 """Neighbours, distances and gaps on a grid of pixels."""
 
 from collections.abc import Callable
+from functools import reduce
 
 import cv2
 import numpy as np
@@ -81,15 +82,17 @@ def filled(image: np.ndarray, confidence: np.ndarray) -> np.ndarray:
 
 
 def structure_tensor(
-    down: np.ndarray, across: np.ndarray, mean: Callable[[np.ndarray], np.ndarray]
+    mean: Callable[[np.ndarray], np.ndarray], *gradients: tuple[np.ndarray, np.ndarray]
 ) -> tuple[np.ndarray, np.ndarray]:
     """The mean squared gradient along the direction in which it is least, and in which it is most.
 
     On a plateau both are small. On a line or an edge only the second is large, and on grain or specks both are.
-    Two channels may be given as one complex one.
+    Each channel's gradient is given as its two components.
     """
-    first, second, cross = (mean((a * b.conj()).real) for a, b in ((down, down), (across, across), (down, across)))
-    middle, spread = (first + second) / 2, np.hypot((first - second) / 2, cross)
+    first, second, cross = (
+        mean(reduce(np.add, (pair[i] * pair[j] for pair in gradients))) for i, j in ((0, 0), (1, 1), (0, 1))
+    )
+    middle, spread = (first + second) / 2, np.sqrt(((first - second) / 2) ** 2 + cross**2)
     return np.maximum(middle - spread, 0), middle + spread
 
 
@@ -120,12 +123,12 @@ def bends(image: np.ndarray, scale: int) -> tuple[np.ndarray, np.ndarray]:
     smooth = cv2.GaussianBlur(image, (4 * scale + 1,) * 2, 0.8 * scale, borderType=cv2.BORDER_REPLICATE)
     factor = HEIGHT_OF_BEND * scale**2 / 4
     down, cross, across = (cv2.Sobel(smooth, -1, order, 2 - order, scale=factor) for order in range(3))
-    pairs = down + 1j * cross, cross + 1j * across
-    return structure_tensor(*pairs, lambda products: box_mean(products, (STRAIGHT - 1) * scale + 1))
+    side = (STRAIGHT - 1) * scale + 1
+    return structure_tensor(lambda products: box_mean(products, side), (down, cross), (cross, across))
 
 
 def grain(image: np.ndarray, side: int) -> np.ndarray:
     """The RMS gradient around each pixel, along its smoothest direction. Plateaus, lines and edges have none."""
     padded = np.pad(image, ((0, 1), (0, 1)), "edge")
     diagonals = padded[1:, 1:] - padded[:-1, :-1], padded[1:, :-1] - padded[:-1, 1:]
-    return np.sqrt(structure_tensor(*diagonals, lambda products: box_mean(products, side) / 2)[0])
+    return np.sqrt(structure_tensor(lambda products: box_mean(products, side) / 2, diagonals)[0])

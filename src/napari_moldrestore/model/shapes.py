@@ -4,15 +4,19 @@ They come from the gradient and the Hessian of each level of a Gaussian pyramid,
 The weights of `strokes.py` were trained on exactly these, so any change here needs them trained again.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
+from itertools import product
 
 import cv2
 import numpy as np
 
-from .algebra import interpolated
+from ..tiling import grown
+from .algebra import fast
 from .grids import box_mean
 
-SCALES = 4
+SCALES, FEATURES = 4, 32
+REACH = 16
+"""All that a feature depends on lies within this many pixels of its own scale."""
 POOL, FLAT = 1.6, 0.01
 """Shapes are pooled over this standard deviation. Lower ones than the second figure count as none."""
 WORD_SIDES = (7, 17)
@@ -26,22 +30,47 @@ RODS = [
 SQUARE = np.ones((5, 5), np.uint8)
 
 
-def shapes_at(maps: np.ndarray, level: np.ndarray, mask: np.ndarray, places: np.ndarray) -> Iterator[np.ndarray]:
-    """Yield (places, features) for each map. The level shows where a stroke goes on beyond the mask."""
-    shared = [
-        (_shapes(_softened(image)), inside) for image, inside in zip(_pyramid(level), _pyramid(mask), strict=True)
-    ]
-    for amounts in maps:
-        yield np.hstack(
-            [
-                interpolated(cv2.merge(list(_features(_softened(image), *shared[scale]))), places / 2**scale)
-                for scale, image in enumerate(_pyramid(np.log1p(5 * amounts)))
-            ]
-        )
+class Shapes:
+    """Of some (rows, columns) maps of amounts. The level shows where a stroke goes on beyond the mask."""
+
+    def __init__(self, maps: Iterable[np.ndarray], level: np.ndarray, mask: np.ndarray) -> None:
+        self._maps = [_pyramid(np.log1p(5 * amounts)) for amounts in maps]
+        self._level, self._mask = _pyramid(level), _pyramid(mask)
+
+    def at(self, places: np.ndarray) -> np.ndarray:
+        """(maps, features, places) for (places, 2). The time goes by the area of the box around them."""
+        values = np.empty((len(self._maps), SCALES, FEATURES, len(places)), np.float32)
+        for scale, (level, mask) in enumerate(zip(self._level, self._mask, strict=True)):
+            first, last = places.min(axis=0) >> scale, places.max(axis=0) >> scale
+            box, _ = grown((slice(first[0], last[0] + 1), slice(first[1], last[1] + 1)), REACH, level.shape)
+            taps = _bilinear_taps(places / 2**scale - (box[0].start, box[1].start), level[box].shape)
+            others = _shapes(_softened(level[box]))
+            for rows, amounts in zip(values[:, scale], self._maps, strict=True):
+                for row, image in zip(rows, _features(_softened(amounts[scale][box]), others, mask[box]), strict=True):
+                    _gather(image.ravel(), *taps, row)
+        return values.reshape(len(values), -1, len(places))
+
+
+def _bilinear_taps(places: np.ndarray, shape: tuple[int, ...]) -> tuple[np.ndarray, np.ndarray]:
+    """(taps, places) flat indices and weights. Places that are all whole need only one."""
+    corner = places.astype(np.intp)
+    down, across = (places - corner).T
+    steps = list(product(*((0, 1) if part.any() else (0,) for part in (down, across))))
+    indices = [np.ravel_multi_index(tuple((corner + step).T), shape, mode="clip") for step in steps]
+    weights = [np.abs((1 - row - down) * (1 - column - across)) for row, column in steps]
+    return np.array(indices, np.uint32), np.array(weights, np.float32)
+
+
+@fast
+def _gather(image: np.ndarray, indices: np.ndarray, weights: np.ndarray, out: np.ndarray) -> None:
+    out[:] = 0
+    for tap in range(len(indices)):
+        for place in range(len(out)):
+            out[place] += weights[tap, place] * image[indices[tap, place]]
 
 
 def _pyramid(image: np.ndarray) -> list[np.ndarray]:
-    images: list[np.ndarray] = [image.astype(np.float32)]
+    images: list[np.ndarray] = [image.astype(np.float32, copy=False)]
     while len(images) < SCALES:
         images.append(cv2.pyrDown(images[-1]))
     return images
@@ -75,7 +104,8 @@ def _shapes(image: np.ndarray) -> list[np.ndarray]:
     bend, steep = np.sqrt(bending), np.sqrt(sloping)
     shapes = [laplacian / bend, saddle / bend, slope / steep, lines, ridges, edges, np.log(bend), np.log(steep)]
     for coherence, size in ((lines, bend), (edges, steep)):  # One speck may be long, but all of a word is strokes.
-        shapes += [box_mean(coherence**3 * size, side) / box_mean(size, side) for side in WORD_SIDES]
+        weighted = coherence**2 * coherence * size
+        shapes += [box_mean(weighted, side) / box_mean(size, side) for side in WORD_SIDES]
     return shapes
 
 

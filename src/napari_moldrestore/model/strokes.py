@@ -6,20 +6,21 @@ shapes around it in the map of amounts, and the pixels are then judged together.
 `training/train_strokes.py` rebuilds it.
 """
 
+from collections.abc import Iterator
 from functools import cache
-from itertools import product
 from pathlib import Path
 
 import cv2
 import numpy as np
 
-from ..tiling import THREADS, Window, grown, in_parallel
+from ..progress import SILENT, Progress
+from ..tiling import Window, in_parallel, touched
 from .grids import box_mean, near
-from .shapes import shapes_at
+from .shapes import Shapes
 
 WEIGHTS = Path(__file__).with_suffix(".npz")
-TILE, REACH = 640, 80
-"""The side and the margin of a tile. Both are whole pixels of the features' coarsest scale."""
+TILE = 320
+"""Smaller tiles waste more on their margins, and larger ones leave the processor's cache."""
 FAINTEST = 0.08
 """The mask is drawn in to this amount, so that a loose one gives the same answer as a tight one."""
 OPAQUE = 5.0
@@ -36,21 +37,24 @@ SOFT_EDGE, SPECK_SIDE = 2, 5
 """In pixels: how far ink fades out beyond a stroke, and the side of the median that takes off specks."""
 
 
-def find_strokes(amounts: np.ndarray, level: np.ndarray, mask: np.ndarray, *, stained: bool = False) -> np.ndarray:
+def find_strokes(
+    amounts: np.ndarray, level: np.ndarray, mask: np.ndarray, *, stained: bool = False, progress: Progress = SILENT
+) -> np.ndarray:
     """From (substances, rows, columns) amounts and the mean visible log. Each stroke comes with its soft edge."""
     total = amounts.sum(axis=0, dtype=np.float32)
     mask = mask & near(box_mean(total, 3) > FAINTEST, 1)
     if not mask.any() or np.quantile(total[mask], 0.25) > OPAQUE:
         return np.zeros_like(mask)
     # Specks outshine a paler word, so they are taken off too. And an ink may have been learned as a further substance.
-    maps = np.array([total, np.minimum(total, cv2.medianBlur(total, SPECK_SIDE)), *amounts[1:]], np.float32)
+    shapes = Shapes([total, np.minimum(total, cv2.medianBlur(total, SPECK_SIDE)), *amounts[1:]], level, mask)
     usual = STAINED_ODDS if stained and len(amounts) == 1 else USUAL_ODDS
-    found = [_plain(odds, usual) for odds in stroke_odds(maps, level, mask)]
+    found = [_plain(odds, usual) for odds in _stroke_odds(shapes, mask, progress)]
     return mask & near(np.any(found, axis=0), SOFT_EDGE)
 
 
 def _plain(odds: np.ndarray, usual: float) -> np.ndarray:
-    likely = odds > 0
+    if not (likely := odds > 0).any():
+        return likely
     count, numbers = cv2.connectedComponents(likely.view(np.uint8))
     numbers = np.asarray(numbers, np.intp)
     depth = cv2.distanceTransform(likely.view(np.uint8), cv2.DIST_L2, 3)
@@ -66,22 +70,23 @@ def _plain(odds: np.ndarray, usual: float) -> np.ndarray:
     return (beside & (mean_odds > LETTER_ODDS))[numbers]
 
 
-def stroke_odds(maps: np.ndarray, level: np.ndarray, mask: np.ndarray) -> np.ndarray:
-    """Log odds for each of (maps, rows, columns) amounts. They are minus infinity outside the mask."""
-    odds = np.full(maps.shape, -np.inf, np.float32)
+def _stroke_odds(shapes: Shapes, mask: np.ndarray, progress: Progress) -> Iterator[np.ndarray]:
+    """Yield the log odds for each map. They are minus infinity outside the mask."""
 
-    def judge(tile: Window) -> None:
-        around, inner = grown(tile, REACH, mask.shape)
-        places = np.argwhere(mask[tile]) + np.array([inner[0].start, inner[1].start])
-        for found, values in zip(odds, shapes_at(maps[:, *around], level[around], mask[around], places), strict=True):
-            for number, (weights, bias) in enumerate(_layers()):
-                values = (np.maximum(values, 0, out=values) if number else values) @ weights + bias
-            found[tile][mask[tile]] = values[:, 0]
+    def judge(tile: Window) -> np.ndarray:
+        values = shapes.at(np.argwhere(mask[tile]) + np.array([tile[0].start, tile[1].start]))
+        for number, (weights, bias) in enumerate(_layers()):
+            values = weights.T @ (np.maximum(values, 0, out=values) if number else values)
+            values += bias[:, None]
+        return values[:, 0]
 
-    down, across = ([slice(at, min(at + TILE, length)) for at in range(0, length, TILE)] for length in mask.shape)
-    # Two at a time, since a full tile's features take a third of a gigabyte.
-    list(in_parallel(judge, [tile for tile in product(down, across) if mask[tile].any()], min(THREADS, 2)))
-    return odds
+    windows = touched(mask, size=TILE)
+    judged = zip(progress.over(windows, "Looking for writing"), in_parallel(judge, windows), strict=True)
+    for parts in zip(*(values for _, values in judged), strict=True):
+        odds = np.full(mask.shape, -np.inf, np.float32)
+        for tile, part in zip(windows, parts, strict=True):
+            odds[tile][mask[tile]] = part
+        yield odds
 
 
 @cache

@@ -16,8 +16,8 @@ from .bands import WideBands, find_wide_bands, to_log
 from .grids import enlarged, filled, shrunk
 from .registration import REACH, find_registration, registered
 
-STRIP = 64
-"""Rows of the copy that are worked on at a time."""
+STRIP, READ_WIDTH = 64, 1024
+"""Rows of the copy that are worked on at a time, and columns of the scan that are read at a time."""
 FEW_PIXELS = 60_000
 """A mask up to this size is solved at full resolution, and a larger one is never shrunk below a tenth of this."""
 MOST_PIXELS = 6_000_000
@@ -69,7 +69,8 @@ def working_copy(
     measured, black, blank = np.empty(size, bool), np.empty(size, bool), np.zeros(size, bool)
 
     def read(strip: Window) -> None:
-        wide = cube.project(bands.weights, (slice(strip[0].start * step, strip[0].stop * step), slice(None)))
+        down, across = (slice(part.start * step, part.stop * step) for part in strip)
+        wide = cube.project(bands.weights, (down, across))
         if wide.max() < bands.ceiling.min():  # Never so with NaN.
             image[strip], measured[strip] = shrunk(wide, step), True
         else:
@@ -80,7 +81,7 @@ def working_copy(
             blank[strip] = ~_covering(~np.isnan(wide).all(axis=2), step)
         black[strip] = _all_below(image[strip], bands.backdrop)
 
-    strips = tiles(size, STRIP)
+    strips = tiles(size, STRIP, READ_WIDTH // step)
     for _ in zip(progress.over(strips, "Reading the scan"), in_parallel(read, strips), strict=True):
         pass
     inside = np.zeros(size, bool) if mask is None else _covering(mask, step)
@@ -94,7 +95,7 @@ def working_copy(
         around, inner = grown(strip, REACH, size)
         logs[strip] = to_log(image[strip] if registration is None else registered(image[around], registration)[inner])
 
-    list(in_parallel(finish, strips))
+    list(in_parallel(finish, tiles(size, STRIP)))
     return WorkingCopy(bands, logs, measured, blank, _reaching_out(black & measured, inside), step, registration)
 
 

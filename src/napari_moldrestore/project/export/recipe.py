@@ -5,6 +5,7 @@ import hashlib
 import platform
 import sys
 from collections.abc import Callable, Iterable, Mapping
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from dataclasses import asdict, dataclass, field, replace
 from importlib.metadata import PackageNotFoundError, version
@@ -28,6 +29,7 @@ from ...restoration.run import restore
 from ...settings import make_settings
 from ...spectra.regions import Region
 from ...survey.measuring import Kind
+from ...tiling import THREADS
 from ..passes import PIXELS, Pass, passes_behind, starting_record
 from ..provenance import MaskHistory
 from ..record import Record
@@ -206,7 +208,13 @@ def _saved(
     if result.draft:
         result, progress = in_full(result, progress.part(0, 0.6)), progress.part(0.6, 1)
     source = findable(result.before, out.header, progress.part(0, 0.2))
-    sha256 = pixels_sha256(result.after, result.mask)
+    with ThreadPoolExecutor(THREADS) as pool:
+        tiff = None if result.uncertainty is None else pool.submit(to_image, np.asarray(result.uncertainty, np.float32))
+        mask_png = pool.submit(to_text, result.mask)
+        maps = result.unmatched, result.kinds, result.protected
+        texts = pool.map(lambda image: None if image is None else to_text(image), maps)
+        sha256 = pixels_sha256(result.after, result.mask)
+    unmatched_png, kinds_png, protected_png = texts
     recipe = Recipe(
         created=now(),
         source=link_to(source, out.header.parent, checksums(source, progress.part(0.2, 0.3)), to_send=True),
@@ -216,19 +224,18 @@ def _saved(
         restored_pixels_sha256=sha256,
         notes=result.notes,
         context=_completed(context or Context(), result.before, sha256),
-        mask_png=to_text(result.mask),
-        unmatched_png=None if result.unmatched is None else to_text(result.unmatched),
+        mask_png=mask_png.result(),
+        unmatched_png=unmatched_png,
         assumed=assumed_about(result.before),
-        kinds_png=None if result.kinds is None else to_text(result.kinds),
-        protected_png=None if result.protected is None else to_text(result.protected),
+        kinds_png=kinds_png,
+        protected_png=protected_png,
         retouches=result.retouches,
     )
     small = {out.recipe: to_json("recipe", recipe)}
     if not is_input(out.mask, out.inputs):
         small[out.mask] = base64.b64decode(recipe.mask_png)
-    if result.uncertainty is not None:
-        tiff = to_image(result.uncertainty.astype(np.float32, copy=False))
-        small |= {path.resolve(): tiff for path in (out.uncertainty, out.uncertainty_copy) if path}
+    if tiff:
+        small |= {path.resolve(): tiff.result() for path in (out.uncertainty, out.uncertainty_copy) if path}
     fields = {RESTORED: LABEL, "restoration method": result.method, PIXELS: recipe.restored_pixels_sha256}
     with together(*small) as drafts:  # They take their names only once the cube is whole.
         for draft, content in zip(drafts, small.values(), strict=True):
