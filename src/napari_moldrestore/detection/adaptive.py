@@ -18,6 +18,7 @@ from .learning import weigh_evidence
 from .lesson import Lesson
 from .registry import Classifier
 from .spots import grow
+from .tide_line import SPILL
 
 MARGIN = 64
 """All that a pixel's answer depends on lies this near, so tiles have no seams."""
@@ -96,6 +97,9 @@ class AdaptiveForest:
         self._confusable = np.interp(alike / (every + 1e-3), CONFUSABLE, (0, 1)).astype(np.float32)
         stain = examples.stain.reshape(lattice.shape)
         self._stain, self._front = grow(stain, -2), lattice.grow(examples.stain, TIDE_LINE)
+        self._enclosed = examples.enclosed
+        self._settled = self._enclosed is not None and grow(self._enclosed, SPILL)[self._scribbles == MOLD].all()
+        """Whether a tide line runs around all the dabs. It then says more than any spectrum does."""
         # Whoever dabs nothing but a large stain does not mean the spots elsewhere.
         self._sought = (grow(stain, 6).ravel() | (not examples.only_stains)) & ~lattice.grow(examples.painted, 2)
         if features.few_bands:
@@ -105,7 +109,10 @@ class AdaptiveForest:
     def predict(self, window: Window) -> np.ndarray:
         """Belief in damage, from 0 to 1."""
         around, _ = grown(coarser(window, self.step), MARGIN, self._features.size)
-        belief = self._belief(around)
+        belief = np.zeros_like(self._scribbles[around], np.float32) if self._settled else self._belief(around)
+        if self._enclosed is not None:
+            belief[grow(self._enclosed[around], 1)] = 1
+        belief[(self._scribbles[around] == CLEAN) | self._features.blank[around]] = 0
         if self.step > 1:
             belief = enlarged(belief, self.step, np.multiply(belief.shape, self.step).tolist())
         inner = [
@@ -145,9 +152,7 @@ class AdaptiveForest:
             belief = np.where(grow(dabbed | plain, DAB_REACH), belief, np.minimum(belief, UNSURE))
         stained = features.lattice.within(self._stain, around)
         stained |= features.lattice.within(self._front, around) & grow(grow(odds > 0, -1), 2)
-        belief = np.maximum(belief, IN_A_STAIN * stained)
-        belief[stroked | features.blank[around]] = 0
-        return belief
+        return np.maximum(belief, IN_A_STAIN * stained)
 
 
 def _described(logs: np.ndarray, odds: np.ndarray) -> np.ndarray:

@@ -38,5 +38,7 @@ class Examples:
     painted: np.ndarray
     stain: np.ndarray
     """On the lattice: the log odds, the painted shapes that look like damage, and the dabbed large stains."""
+    enclosed: np.ndarray | None
+    """On the working copy: what a tide line around the dabs encloses."""
     only_stains: bool
     lesson: Lesson

@@ -19,6 +19,7 @@ from .labels import CLEAN, MOLD
 from .lesson import Lesson
 from .marks import Marks
 from .shapes import OUTLINED, blurred, dark_shapes, mostly, outlined, specks, stains
+from .tide_line import enclosed_stain
 
 PAINTS = (12, 24, 24)
 """Components of the clean model in each round. With many from the start, some would take mold for a paint."""
@@ -76,13 +77,19 @@ class _Learner:
         self.features, self.lattice, self.rng = features, features.lattice, np.random.default_rng(0)
         self.is_dab = scribbles == MOLD
         self.dabs = Marks(self.is_dab, features, 500, self.rng)
-        self.own = self.dabs.logs, Marks(scribbles == CLEAN, features, 1000, self.rng).logs
+        strokes = Marks(scribbles == CLEAN, features, 1000, self.rng)
+        self.own = self.dabs.logs, strokes.logs
+        self.enclosed = enclosed_stain(features, self.dabs, strokes) if self.dabs else None
+        """A map of the working copy."""
         self.dabbed = self._pooled([self.own[0], *(lesson.dabbed for lesson in lessons)], 500)
         self.stroked = self._pooled([self.own[1], *(lesson.stroked for lesson in lessons)], 1000)
         self.known_paint = self._pooled([self.own[1][:0], *(lesson.paint for lesson in lessons)], TAUGHT_PAINT)
         teachers = sorted((lesson for lesson in lessons if lesson.films), key=lambda lesson: -len(lesson.dabbed))
         self.teachers = teachers[:TEACHERS]
         self.marked = self.is_dab[self.lattice.rows, self.lattice.columns]
+        self.traced = (
+            self.marked & False if self.enclosed is None else self.enclosed[self.lattice.rows, self.lattice.columns]
+        )
         self.away = self.dabs.distances(self.lattice)
         self.around_dabs = self.away < np.quantile(self.away, NEAREST)
         self.shapes = self.drawn = np.zeros_like(self.marked)
@@ -90,10 +97,11 @@ class _Learner:
 
     def learn(self, progress: Progress) -> tuple[Evidence, Examples]:
         features = self.features
-        self._spare(dark_shapes(*self.lattice.images(features.level, self.marked)).ravel())
+        self._spare(dark_shapes(*self.lattice.images(features.level, self.marked & ~self.traced)).ravel())
         evidence, examples = self._learned(progress)
-        if features.few_bands and examples.stain.any() and self._spots_were_meant(examples.stain):
-            self._spare(examples.stain)
+        doubtful = examples.stain & ~self.traced
+        if features.few_bands and doubtful.any() and self._spots_were_meant(doubtful):
+            self._spare(doubtful)
             evidence, examples = self._learned(progress.part(1, 1))
         return evidence, examples
 
@@ -108,7 +116,9 @@ class _Learner:
         features, lattice, marked, on_line = self.features, self.lattice, self.marked, self.features.on_line
         evidence, like_dabs = self._from_marks_alone()
         beside_dabs = lattice.grow(marked, 2)
-        stain = stains(*lattice.images(like_dabs & ~self.shapes, beside_dabs)).ravel()
+        beyond = ~self.shapes & ~lattice.grow(self.traced, SPOT_REACH)
+        stain = self.traced | stains(*lattice.images(like_dabs & beyond, beside_dabs)).ravel()
+        like_dabs |= self.traced
         outline = outlined(*lattice.images(like_dabs, beside_dabs, on_line))[1]
         crisp = self._is_crisp(outline, *CRISP) if self.dabs else self.teachers[0].crisp
         # The edges of crisp spots, and a stain's front, are no lines of the object's.
@@ -136,9 +146,10 @@ class _Learner:
             odds = lattice.blur(odds * features.usable, 1.2)
             core = (odds > SURE / 2) & ~drawn
             found = marked | ((odds > 0.5) & lattice.grow(core, 6))
-            stain = stains(*lattice.images(found & ~self.shapes, beside_dabs)).ravel()
+            stain = stains(*lattice.images(found & beyond, beside_dabs)).ravel()
             if stain.any() and _is_mottled(mottle[stain & found], mottle[~found]):
                 stain = np.zeros_like(stain)  # Colonies that have run together.
+            stain |= self.traced
             painted = outlined(*lattice.images(found, beside_dabs, on_line))[0].ravel() & (not has_edges)
             painted = mostly(*lattice.images(painted, relative < SMOOTH)).ravel()
             if features.few_bands and not stain.any():
@@ -153,7 +164,16 @@ class _Learner:
             features.nm, own, usual, crisp or (has_edges and only_stains), in_drifts, *self.own, unmarked[1]
         )
         return evidence, Examples(
-            self.dabbed, self.stroked, *unmarked, made_up, raw_odds, painted & ~stain, stain, only_stains, lesson
+            self.dabbed,
+            self.stroked,
+            *unmarked,
+            made_up,
+            raw_odds,
+            painted & ~stain,
+            stain,
+            self.enclosed,
+            only_stains,
+            lesson,
         )
 
     def _even_patches(self, found: np.ndarray, mottle: np.ndarray) -> np.ndarray:

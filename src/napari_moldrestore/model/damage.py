@@ -15,7 +15,7 @@ from .grids import box_mean, depths, filled, grain, near, opened, without_lines
 from .hypotheses import AMOUNTS, Hypotheses, levels
 from .layer import Covered, Layer
 from .palette import NO_DONOR, RIM, RULED_OUT, Palette, learn_palette, pixels_at
-from .stains import DEEPEST, ceiling, enclosed_paints, is_level, is_speckled, relative_grain, smooth_spots, wide_spots
+from .stains import DEEPEST, ceiling, enclosed_paints, is_drift, is_level, relative_grain, smooth_spots, wide_spots
 from .strokes import find_strokes
 from .substances import Substances, find_substances
 from .working_copy import WorkingCopy
@@ -114,8 +114,8 @@ def learn_damage(scan: WorkingCopy, mask: np.ndarray, rng: np.random.Generator, 
         # What may be damage is not learned from as paint.
         found = _damaged_part(damage.rival or damage, mask & ~damage.spared)
         if 0 < np.count_nonzero(found) < (1 - LOOSE / 2) * np.count_nonzero(mask):
-            damage = _learned(scan, found, rng, progress.part(0.6, 0.8)) or damage
-            damage, mask = replace(damage, spared=damage.spared | (mask & ~found)), found
+            damage = _learned(scan, found, rng, progress.part(0.6, 0.8))
+            damage, mask = damage and replace(damage, spared=damage.spared | (mask & ~found)), found
     if damage is None:
         raise NoDamage(
             "There is no damage to be found under the mask: all of it looks like the object's own paint or writing, "
@@ -174,7 +174,7 @@ def _even_stains(damage: Damage, amounts: np.ndarray, depth: np.ndarray, rng: np
         darkening = np.median(damage.believe(*places).paint - pixels_at(scan.image, *places), axis=1)
         deep = depth[where].max() >= DEEPEST  # A narrower spot has no middle to compare with its rim.
         stain = measure_stain(damage.palette, where, darkening, deep and is_level(amounts, depth, where), rng)
-        if stain and (deep or stain.even):
+        if stain and (deep or stain.even) and (stain.shadow or not is_drift(stain, amounts, depth, rough)):
             stains.append(stain)
     return stains
 
@@ -192,7 +192,7 @@ def _as_even_stain(
     if not all(stain.even or is_level(amounts[0], depth, stain.where) for stain in stains):
         return None
     most = np.array([ceiling(stain, amounts[0], depth) for stain in stains]).max(axis=0)
-    return None if is_speckled(amounts.sum(axis=0), most > 0) else replace(damage.of(found), ceiling=most)
+    return replace(damage.of(found), ceiling=most)
 
 
 def _amounts(damage: Damage, where: np.ndarray) -> np.ndarray:

@@ -2,13 +2,7 @@
 
 Deep inside a stain, a paint that occurs nowhere else cannot be told from another paint under a stain of another colour.
 The step at the front needs no clean paint to compare with. It need not lie at the mask's edge, so it is sought along
-profiles across that edge. A clear stain of absorption k and amount a makes the step s = 2 a k in log reflectance.
-With C the covariance of the clean paint's own steps, the generalised least-squares estimate is
-
-    a = wᵀ s,    w = C⁻¹ k / (2 kᵀ C⁻¹ k)
-
-Its error is uncorrelated with the rest of the step. So steps that are chosen by `a` still have the stain's own colour
-on average, and k can be found by iterating from a poor guess.
+profiles across that edge, as `steps.py` describes.
 """
 
 from dataclasses import dataclass
@@ -21,31 +15,27 @@ from ..tiling import scattered
 from .bands import from_log
 from .grids import near
 from .palette import NO_DONOR, Palette, pixels_at
+from .steps import LAG, Steps, brown, is_jagged, true_logs, worth
 
 PROFILES, CLEAN_PROFILES = 500, 600
 OUTSIDE, INSIDE = 9, 20
 """A front is sought from this far outside the mask to this far inside."""
-LAG, BEHIND = 3, (10, 16)
-"""The pixels that a step spans, and those behind it where the stain has its usual thickness, past any tide line."""
+BEHIND = (10, 16)
+"""The pixels behind a step where the stain has its usual thickness, past any tide line."""
 ROUNDS = 3
-STRAY = 0.5
-"""A step is a front if it exceeds this share of what else changes there, both in standard deviations."""
 LEAST_SHARE, LEAST_STEP = 0.2, 3.5
 """A front runs along this share of the stain's outline, and its usual step is this many standard deviations."""
 LEAST_DARKER = 0.3
 """If a stain is darker than its surroundings along this share of its outline, that gives a guess at its colour."""
 GREY, PRIMARIES_NM = 0.55, (465, 550, 610)
-"""A grey absorbs this share as much at the clearest of these wavelengths as at the darkest. Brown absorbs less."""
-BROWN_NM = 140
-"""Most stains absorb less towards the red, by a factor of e over about this span."""
+"""A grey absorbs this share as much at the clearest of these wavelengths as at the darkest. Brown absorbs less.
+What absorbs most at the last counts too, since a brown paint is bluer in its shadows."""
 ABRUPT, ACCOUNTED = 0.7, 1 / 3
 """The step is this share of the amount behind an abrupt front. That amount must be this share of a grey darkening."""
 FAINT, THIN_GREY = 0.1, 0.5
 """With no front, a smaller darkening than this says nothing of a stain's colour. A grey one must reach the second."""
 THICKEST = 1.5
 """More than this amount behind a front is a crust, which is not clear."""
-DARKEST = 0.005
-"""Reflectance is held above this before taking logs."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,11 +72,10 @@ def measure_stain(
 
     clean = np.array(scattered(palette.donors != NO_DONOR, CLEAN_PROFILES, rng))
     bare = _profiles(image, clean, 2 * np.pi * rng.random(len(clean.T)), np.arange(-2 * LAG, 2 * LAG + 1))
-    bare = np.hstack(bare[:-LAG] - bare[LAG:])
-    precision = np.linalg.inv(bare @ bare.T / bare.shape[1] + 1e-6 * np.eye(len(bare)))
+    steps = Steps((logs[:-LAG] - logs[LAG:])[: OUTSIDE + INSIDE - LAG].mT, np.vstack((bare[:-LAG] - bare[LAG:]).mT))
     nm = palette.scan.bands.nm
-    brown = np.exp((nm[0] - nm) / BROWN_NM)  # The other guesses are poor where the mask is.
-    fronts = [front for guess in (*guesses, brown) if (front := _front(logs, precision, guess.clip(1e-6)))]
+    # The other guesses are poor where the mask is.
+    fronts = [front for guess in (*guesses, brown(nm)) if (front := _front(logs, steps, guess.clip(1e-6)))]
     if fronts:
         front = max(fronts, key=lambda front: front.merit)
         if front.amount > THICKEST or not (level or front.step > ABRUPT * front.amount):
@@ -97,13 +86,13 @@ def measure_stain(
         return None
     grey = _is_grey(guesses[0], nm)
     if guesses[0].max() < (THIN_GREY if grey else FAINT):
-        return Stain(where, brown, assumed=True, even=level)
+        return Stain(where, brown(nm), assumed=True, even=level)
     return Stain(where, guesses[0].clip(1e-6), shadow=grey) if level else None
 
 
 def _is_grey(absorption: np.ndarray, nm: np.ndarray) -> bool:
     colour = np.interp(PRIMARIES_NM, nm, absorption)
-    return len(nm) > 1 and bool(colour.min() > GREY * colour.max())
+    return len(nm) > 1 and bool(colour.min() > GREY * colour.max() or colour.argmax() == 2)
 
 
 class _Front(NamedTuple):
@@ -113,23 +102,23 @@ class _Front(NamedTuple):
     merit: float
 
 
-def _front(logs: np.ndarray, precision: np.ndarray, absorption: np.ndarray) -> _Front | None:
+def _front(logs: np.ndarray, steps: Steps, absorption: np.ndarray) -> _Front | None:
     """The one that this guess leads to. A poor guess may lead to the outline of a paint, which has less merit."""
-    steps = (logs[:-LAG] - logs[LAG:])[: OUTSIDE + INSIDE - LAG]
-    sizes = np.sum(precision @ steps * steps, axis=1)
     for _ in range(ROUNDS):
-        gauge = precision @ absorption / np.sqrt(absorption @ precision @ absorption)
-        along = gauge @ steps
-        merit = along - STRAY * np.sqrt(np.maximum(sizes - along**2, 0))
+        gauge, merit = steps.gauge(absorption), steps.merit(absorption)
+        level = gauge @ logs
+        bare, line, behind = (level[lag : lag + len(merit)] for lag in (0, LAG, BEHIND[0]))
+        # A front that runs all the way round outweighs a short, strong outline.
+        merit = np.log1p(merit.clip(0)) * worth((behind - line) / np.maximum(bare - line, 1e-3))
         crossing = np.flatnonzero(merit.max(axis=0) > 0)
         if len(crossing) < LEAST_SHARE * merit.shape[1]:
             return None
         at = merit.argmax(axis=0)[crossing]
-        absorption = np.median(steps[at, :, crossing] / along[at, crossing, None], axis=0).clip(1e-6)
-    if np.median(along[at, crossing]) < LEAST_STEP:
+        absorption = steps.colour(absorption, at, crossing)
+    if np.median(level[at, crossing] - level[at + LAG, crossing]) < LEAST_STEP or is_jagged(absorption):
         return None
     absorption /= 2 * absorption.max()
-    level = gauge @ logs / (2 * gauge @ absorption)
+    level /= 2 * gauge @ absorption
     before, behind = (level[(at + np.arange(*span)[:, None]).clip(0), crossing] for span in ((-LAG, 0), BEHIND))
     amount = np.median(before.mean(axis=0) - behind.mean(axis=0))
     step = np.median(level[at, crossing] - level[at + LAG, crossing])
@@ -142,5 +131,5 @@ def _profiles(image: np.ndarray, places: np.ndarray, angles: np.ndarray, distanc
     rows, columns = (
         np.rint(place + step).astype(np.intp) for place, step in zip(places, (offsets.imag, offsets.real), strict=True)
     )
-    logs = np.log(np.maximum(from_log(pixels_at(image, rows, columns)).mean(axis=0), DARKEST))
+    logs = true_logs(from_log(pixels_at(image, rows, columns)).mean(axis=0))
     return (logs[1:] + logs[:-1]) / 2

@@ -33,6 +33,8 @@ MIDDLE = 0.7
 """That middle begins at this share of its greatest depth."""
 SPECKLED = 0.22
 """In a drift of specks, half of the amounts differ from the mean around them by more than this share."""
+PLAIN_FRONT = 0.15
+"""Behind a front of this amount, a speckle that is no rougher than clean paint is the sensor's noise on a dark one."""
 BEHIND_FRONT, HEADROOM = (8, 20), 1.3
 """That rim lies between these depths, and nothing deeper holds more than this many times its amount. Nor does the rim
 itself hold more than this many times what the step at the front shows."""
@@ -84,10 +86,12 @@ def ceiling(stain: Stain, amounts: np.ndarray, depth: np.ndarray) -> np.ndarray:
     return (stain.where & (depth > WIDE)) * np.float32(HEADROOM * usual)
 
 
-def is_speckled(amounts: np.ndarray, where: np.ndarray) -> bool:
-    """On a paint with a strong texture of its own, only this tells a drift of specks from an even stain."""
-    around = box_mean(amounts, SIDE + 2)
-    return bool(where.any() and np.median((np.abs(amounts - around) / (around + FAINTEST))[where]) > SPECKLED)
+def is_drift(stain: Stain, amounts: np.ndarray, depth: np.ndarray, rough: np.ndarray) -> bool:
+    """On a paint with a strong texture of its own, only its speckle tells a drift of specks from an even stain."""
+    around, where = box_mean(amounts, SIDE + 2), stain.where & (depth > WIDE)
+    if (stain.amount or 0) > PLAIN_FRONT and np.quantile(rough[where], SMOOTHEST) < 1:
+        return False
+    return bool(np.median((np.abs(amounts - around) / (around + FAINTEST))[where]) > SPECKLED)
 
 
 def soft_spots(thick: np.ndarray, on_line: np.ndarray) -> np.ndarray:

@@ -51,6 +51,8 @@ TAKEN = 0.4
 """A paint with less than this share of an even stain's largest amount has not taken it, or only in part."""
 FAINTEST_SPOT = 0.3
 """A spot inside an even stain adds as much again as the stain may hold, and at least this amount."""
+STANDS_OUT, UNREST_SIDE = 8.0, 41
+"""It also adds this many times what the paint's own shading seems to, by the median over a square of this side."""
 PYRAMID = 64
 """The side of the coarsest blocks by which tiles must agree when a gap is filled."""
 WIDEST_MOVE, PAINTS = 2.0, (-5.0, 0.5)
@@ -231,7 +233,8 @@ class Solution:
         smooth = median(self._filled(amounts, even * taken**2)[..., 0], 2 * EVEN_SIDE - 1, ceiling.max())
         state[0] = (smooth * taken[..., 0])[self.where]
         excess = self.image((self.state[0] - state[0]) * (1 - self.unknown))
-        thick = opened(excess, 3) > most[..., 0].clip(FAINTEST_SPOT)
+        unrest = median(np.abs(self.image(self.state[0] - state[0])), UNREST_SIDE, ceiling.max())
+        thick = opened(excess, 3) > np.maximum(most[..., 0].clip(FAINTEST_SPOT), STANDS_OUT * unrest)
         spots = near(soft_spots(thick, self._palette.on_line[self.window]), 3) & (even[..., 0] > 0)
         evened = self.even * np.clip(2 * weight - 1, 0, 1) * (1 - 2 * box_mean(spots, 5)[self.where]).clip(0)
         state = self.state + evened * (state - self.state)
