@@ -111,7 +111,7 @@ class AdaptiveForest:
         around, _ = grown(coarser(window, self.step), MARGIN, self._features.size)
         belief = np.zeros_like(self._scribbles[around], np.float32) if self._settled else self._belief(around)
         if self._enclosed is not None:
-            belief[grow(self._enclosed[around], 1)] = 1
+            belief[self._enclosed[around]] = 1
         belief[(self._scribbles[around] == CLEAN) | self._features.blank[around]] = 0
         if self.step > 1:
             belief = enlarged(belief, self.step, np.multiply(belief.shape, self.step).tolist())

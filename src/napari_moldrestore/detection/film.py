@@ -13,6 +13,8 @@ from .features import Features, whitening
 
 PLAIN_CHANGE, MINORITY = 0.01, 0.15
 """A second film is learned if this share of the dabs changes log reflectance by this much the other way."""
+TELLING, UNTELLING = 0.5, 0.02
+"""Then a neighbour that differs from a dab by less than this share of the usual change has this weight."""
 TAIL = 4
 """Degrees of freedom of the misfit's Student distribution: many neighbours are simply another paint."""
 
@@ -73,6 +75,9 @@ def learn_films(features: Features, pairs: Pairs, dabs: np.ndarray, earlier: lis
     sides = change < -PLAIN_CHANGE, change > PLAIN_CHANGE
     if len(earlier) == 1 or (not earlier and min(np.mean(side[dabs > 0]) for side in sides) < MINORITY):
         return [_fitted(features, pairs, earlier[0] if earlier else None)]
+    # A neighbour that looks like the dab may well be more of the same spot. It would make the film seem clear.
+    telling = lightened * np.sign(change)[:, None] > TELLING * np.abs(change)[:, None]
+    pairs = pairs._replace(plausible=pairs.plausible * np.where(telling, 1, UNTELLING))
     if not earlier:
         return [_fitted(features, pairs.only(side), None) for side in sides]
     return [

@@ -15,12 +15,16 @@ from .features import Features
 from .marks import Marks
 from .shapes import STAIN_SHARE, blurred
 
-SIDE, SMOOTHING, RAYS, ROUNDS = 500, 0.9, 240, 3
+SIDE, SMOOTHING, RAYS = 500, 0.9, 240
 """The picture is shrunk to at most this side, and smoothed by this much. All pixels below are that picture's."""
 PLAIN = 3.0
 """A step with this merit scores 1, and none scores more."""
-OFF_PICTURE, DABS_WORTH = 0.5, 0.6
-"""What a ray scores by leaving the picture, and what each loses if the path leaves out all the dabs."""
+OFF_PICTURE = (0.3, 0.5, 0.5)
+"""What a ray scores by leaving the picture, in each round. In the first, the stain's colour is only a guess."""
+DABS_WORTH = 0.6
+"""What each ray loses if the path leaves out all the dabs."""
+LEEWAY = 0.003
+"""In log reflectance, by which a step may differ from the guess, however little noise the scan has."""
 WIDEST_SWERVE, SWERVE_COST = 7, 0.025
 """From one ray to the next, the path moves by at most this many pixels. That costs this, times their power of 1.5."""
 SPILL = 8
@@ -78,18 +82,18 @@ class _Rays:
         changes, rays = self._logs[:, LAG:] - self._logs[:, :-LAG], np.arange(RAYS)
         radii, left_out = np.arange(changes.shape[1]), self._left_out(dabs, weights)
         absorption, paint = brown(nm), self._on_picture
-        for _ in range(ROUNDS):
+        for off_picture in OFF_PICTURE:
             # Rays crowd in the middle, so they are thinned out there to sample the paint evenly.
             usual = changes[paint & (rays[:, None] * 89 % RAYS * len(radii) < radii * RAYS)]
             if len(usual) < 10 * len(nm):
                 return None
-            steps = Steps(changes, usual)
+            steps = Steps(changes, usual, LEEWAY)
             gauge = steps.gauge(absorption)
             amounts = self._logs @ (gauge * -absorption.max() / (gauge @ absorption)).astype(np.float32)
             behind, line, clean = (_mean_over(amounts, span)[:, :-LAG] for span in (BEHIND, (-1, 1), (LAG, 2 * LAG)))
             heaped = (line - behind) / np.maximum(line - clean, 1e-3)
             scores = np.clip(steps.merit(absorption) / PLAIN, 0, 1) * worth(heaped)
-            scores[~self._on_picture] = OFF_PICTURE
+            scores[~self._on_picture] = off_picture
             path = _best_path(scores - DABS_WORTH * RAYS * left_out)
             along = scores[rays, path][self._on_picture[rays, path]]
             if len(along) < LEAST_ON_PICTURE * RAYS or along.mean() < HOPELESS:
@@ -99,7 +103,12 @@ class _Rays:
             paint = self._on_picture & (np.abs(radii - path[:, None]) > SPILL)
         heap, amount = (np.median(values[crossing, path[crossing]]) for values in (heaped, behind - clean))
         lined, stained = heap > LINED, 0 < amount < THICKEST and not is_jagged(absorption)
-        return self._places[:, rays, path + LAG].T if along.mean() > LEAST_SCORE and lined and stained else None
+        outer = np.max([np.roll(path, turn) for turn in (-1, 0, 1)], axis=0) + LAG + 1  # Past the line's scallops.
+        return (
+            self._places[:, rays, outer.clip(0, len(radii) + LAG - 1)].T
+            if along.mean() > LEAST_SCORE and lined and stained
+            else None
+        )
 
     def _left_out(self, dabs: np.ndarray, weights: np.ndarray) -> np.ndarray:
         """The weight of the dabs on each ray that lie beyond each radius."""

@@ -15,7 +15,17 @@ from .grids import box_mean, depths, filled, grain, near, opened, without_lines
 from .hypotheses import AMOUNTS, Hypotheses, levels
 from .layer import Covered, Layer
 from .palette import NO_DONOR, RIM, RULED_OUT, Palette, learn_palette, pixels_at
-from .stains import DEEPEST, ceiling, enclosed_paints, is_drift, is_level, relative_grain, smooth_spots, wide_spots
+from .stains import (
+    DEEPEST,
+    ceiling,
+    enclosed_paints,
+    is_colony,
+    is_drift,
+    is_level,
+    relative_grain,
+    smooth_spots,
+    wide_spots,
+)
 from .strokes import find_strokes
 from .substances import Substances, find_substances
 from .working_copy import WorkingCopy
@@ -173,8 +183,11 @@ def _even_stains(damage: Damage, amounts: np.ndarray, depth: np.ndarray, rng: np
         places = scattered(where, BATCH, rng)
         darkening = np.median(damage.believe(*places).paint - pixels_at(scan.image, *places), axis=1)
         deep = depth[where].max() >= DEEPEST  # A narrower spot has no middle to compare with its rim.
-        stain = measure_stain(damage.palette, where, darkening, deep and is_level(amounts, depth, where), rng)
-        if stain and (deep or stain.even) and (stain.shadow or not is_drift(stain, amounts, depth, rough)):
+        level = deep and is_level(amounts, depth, where)
+        stain = measure_stain(damage.palette, where, darkening, level, rng)
+        if stain is None or not (deep or stain.even):
+            continue
+        if stain.shadow or not (is_drift(stain, amounts, depth, rough) or (not level and is_colony(stain, rough))):
             stains.append(stain)
     return stains
 

@@ -15,7 +15,7 @@ from ..tiling import scattered
 from .bands import from_log
 from .grids import near
 from .palette import NO_DONOR, Palette, pixels_at
-from .steps import LAG, Steps, brown, is_jagged, true_logs, worth
+from .steps import LAG, LINED, Steps, brown, is_jagged, true_logs, worth
 
 PROFILES, CLEAN_PROFILES = 500, 600
 OUTSIDE, INSIDE = 9, 20
@@ -49,6 +49,8 @@ class Stain:
     """Whether that guess is the usual brown, since what was seen is too faint or too grey to be a stain's colour."""
     even: bool = True
     """False while that is still to be shown: its amounts seemed to rise inwards, and no abrupt front says otherwise."""
+    lined: bool = False
+    """Whether its front is a tide line."""
     shadow: bool = False
     """Whether it is rather a wash or a dark passage: it is thick and grey, and no front accounts for how dark it is."""
 
@@ -81,7 +83,9 @@ def measure_stain(
         if front.amount > THICKEST or not (level or front.step > ABRUPT * front.amount):
             return None
         shadow = _is_grey(darkening, nm) and front.amount < ACCOUNTED * darkening.max()
-        return Stain(where, front.absorption, front.amount, shadow=bool(shadow))
+        return Stain(
+            where, front.absorption, front.amount, shadow=bool(shadow), lined=front.amount < (1 - LINED) * front.step
+        )
     if not guesses:
         return None
     grey = _is_grey(guesses[0], nm)

@@ -29,6 +29,8 @@ SMOOTHEST = 0.25
 EVEN_GRAIN, EVEN_RISE = 2.2, 2.5
 """An even stain is such a spot. It has at most this many times the grain of clean paint, and in its middle this
 many times the amount of its rim."""
+COLONY_GRAIN = 1.3
+"""One that rises more needs a tide line, or at most this many times that grain."""
 MIDDLE = 0.7
 """That middle begins at this share of its greatest depth."""
 SPECKLED = 0.22
@@ -84,6 +86,11 @@ def ceiling(stain: Stain, amounts: np.ndarray, depth: np.ndarray) -> np.ndarray:
     if stain.amount is not None and stain.amount > FAINTEST:
         usual = np.clip(usual, stain.amount, HEADROOM * stain.amount)
     return (stain.where & (depth > WIDE)) * np.float32(HEADROOM * usual)
+
+
+def is_colony(stain: Stain, rough: np.ndarray) -> bool:
+    """For one that thickens inwards. Seen from close by, a colony is nearly as smooth as a stain."""
+    return not stain.lined and bool(np.quantile(rough[stain.where], SMOOTHEST) > COLONY_GRAIN)
 
 
 def is_drift(stain: Stain, amounts: np.ndarray, depth: np.ndarray, rough: np.ndarray) -> bool:

@@ -29,8 +29,8 @@ DARKEST = 0.005
 class Steps:
     """(..., bands) steps from stained to clean, judged against (samples, bands) steps of the paint's own."""
 
-    def __init__(self, steps: np.ndarray, usual: np.ndarray) -> None:
-        covariance = usual.T @ usual.astype(float) / len(usual) + 1e-6 * np.eye(usual.shape[1])
+    def __init__(self, steps: np.ndarray, usual: np.ndarray, least_spread: float = 1e-3) -> None:
+        covariance = usual.T @ usual.astype(float) / len(usual) + least_spread**2 * np.eye(usual.shape[1])
         self._steps, self._precision = steps, np.linalg.inv(covariance).astype(np.float32)
         self._sizes = np.einsum("...d,...d->...", steps @ self._precision, steps)
 
