@@ -108,3 +108,40 @@ def test_dabs_that_are_fainter_than_the_paints_shading_do_not_bring_it_in(seed):
     mask = detect(Cube.from_array((0.3, 0.25, 0.2) * np.exp(logs), PHOTOGRAPH), marks)
     assert mask[105:].mean() < 0.05  # Following the dabs takes in a fifth.
     assert mask[spots > 0.5].mean() > 0.8
+
+
+def tide_mark(row, column, radius):
+    depth = radius - np.hypot(ROWS - row, COLUMNS - column) + 3 * np.sin(ROWS / 9) * np.cos(COLUMNS / 7)
+    return (depth > 0) * (0.35 + 0.6 * np.exp(-depth.clip(0) / 3))
+
+
+def patchwork(amounts, nm, seed=0):
+    """A busy painting, in which many a paint looks like another under a stain."""
+    rng = np.random.default_rng(seed)
+    tilts, levels = rng.uniform(0, 1.2, (2, 40))
+    paints = 0.7 * np.exp(-levels[:, None] - tilts[:, None] * np.exp((400 - nm) / rng.uniform(80, 400, (40, 1))))
+    nearest = np.argmin([np.hypot(ROWS - row, COLUMNS - column) for row, column in rng.uniform(0, SIZE, (40, 2))], 0)
+    scan = ndimage.gaussian_filter(paints[nearest] * np.exp(-amounts[..., None] * np.exp((400 - nm) / 150)), (1, 1, 0))
+    return Cube.from_array(scan + rng.normal(0, 0.002, scan.shape), nm)
+
+
+@pytest.mark.parametrize(("centre", "radius"), [((80, 70), 50), ((15, 140), 85)])
+@pytest.mark.parametrize("seed", range(3))
+def test_a_few_dabs_find_a_stain_over_a_busy_painting_by_its_tide_line(centre, radius, seed):
+    stain = tide_mark(*centre, radius)
+    places = np.add(centre, [(12, -15), (-10, 10), (30, 5), (5, -35), (25, -25)])
+    mask = detect(patchwork(stain, SCAN, seed), dabs(places))
+    assert mask[stain > 0].mean() > 0.97 and mask[~ndimage.binary_dilation(stain, iterations=7)].mean() < 0.02
+
+
+def test_dabbed_spots_on_a_wash_with_a_dark_rim_do_not_bring_in_the_wash():
+    places = [(60, 60), (95, 60), (75, 95), (105, 95)]
+    wash, spots = tide_mark(80, 80, 62), colonies(places)
+    mask = detect(page(wash + 1.5 * spots), dabs(places))
+    assert mask[spots > 0.3].mean() > 0.9 and mask[(wash > 0) & (spots == 0)].mean() < 0.3
+
+
+def test_spots_dabbed_beyond_a_tide_line_are_found_with_the_stain():
+    stain, spots = tide_mark(20, 30, 70), colonies([(130, 130), (135, 40), (60, 140)])
+    mask = detect(page(stain + spots), dabs([(15, 20), (40, 50), (20, 65), (55, 15), (130, 130), (135, 40)]))
+    assert mask[stain > 0].mean() > 0.97 and mask[spots > 0.3].mean() > 0.9

@@ -3,7 +3,7 @@ import pytest
 from scipy import ndimage
 from scipy.stats import multivariate_normal
 
-from napari_moldrestore.model import algebra, grids, mixture
+from napari_moldrestore.model import algebra, grids, hypotheses, mixture
 from napari_moldrestore.model.bands import averaging_weights, from_log, interpolation, to_log
 from napari_moldrestore.model.layer import HUES, Covered, Layer, Optics
 from napari_moldrestore.model.registration import find_registration
@@ -89,3 +89,16 @@ def test_lines_are_told_from_spots_and_from_a_tide_line():
     height = grids.line_height(amounts)
     assert height[30, 30] > 0.5
     assert height[12, 50] == 0
+
+
+@pytest.mark.parametrize("bands", [1, 3, 10, 19])
+def test_the_table_of_densities_is_students_t(bands):
+    rng = np.random.default_rng(bands)
+    distances, log_determinants = rng.exponential(8, (6, 50)), rng.normal(-60, 3, (6, 1))
+    shares, twice_power = rng.random((3, 50), np.float32), hypotheses.TAIL + bands
+    logs = -log_determinants / 2 - twice_power / 2 * np.log1p(distances / hypotheses.TAIL)
+    scales = np.exp(log_determinants / twice_power).astype(np.float32)
+    table = (scales * (1 + distances / hypotheses.TAIL)).astype(np.float32)
+    least = hypotheses._to_densities(table, scales[:, 0].copy(), twice_power, shares)
+    assert np.allclose(-twice_power / 2 * np.log(least), logs.max(axis=0), atol=1e-3)
+    assert np.allclose(table, np.exp(logs - logs.max(axis=0)) * np.tile(shares, (2, 1)), rtol=1e-3, atol=1e-10)
