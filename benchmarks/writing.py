@@ -31,14 +31,14 @@ def word(mask: np.ndarray, height: int) -> np.ndarray:
 
 
 def lost(clean: Cube, kind: str, ink: str, height: int, seed: int) -> float:
-    """The share of the word's contrast, in the true-colour picture."""
+    """The share of the word's contrast, in the true-colour picture. It is negative if damage stays on the word."""
     strokes = word(grow_mold(clean, kind, coverage=0.2, seed=seed).mask, height)
     passed = np.interp(clean.wavelengths, *INKS[ink]) ** strokes[..., None]
     signed = Cube.from_array(clean.read() * passed.astype(np.float32), clean.wavelengths)
     grown = grow_mold(signed, kind, coverage=0.2, seed=seed)
     after = restore(grown.moldy, grown.mask, trust_mask=True).after
     wanted, left = ((render(cube) - render(clean).astype(float))[strokes > 0.5] for cube in (signed, after))
-    return float(np.clip(1 - np.sum(wanted * left) / np.sum(wanted**2), 0, 1))
+    return float(1 - np.sum(wanted * left) / np.sum(wanted**2))
 
 
 def main() -> None:

@@ -185,7 +185,9 @@ def test_a_soft_grey_passage_is_not_taken_for_a_stain_but_the_spots_beside_it_go
     scan *= np.exp(-0.8 * np.clip(inside / 22, 0, 1)[..., None] * (1, 0.9, 0.8))
     spots = colonies(rng, 30, 9, 0.7)[1] * (ROWS >= 90)
     foxed = Cube.from_array(scan * np.exp(-1.5 * spots[..., None] * rust), nm)
-    after = restore(foxed, (inside > 14) | (spots > 0), trust_mask=True).after.read()
+    result = restore(foxed, (inside > 14) | (spots > 0), trust_mask=True)
+    after = result.after.read()
+    assert result.unmatched[inside > 25].all() and result.uncertainty[inside > 25].min() > 0.02  # It could be soot.
     assert np.array_equal(after[inside > 14], foxed.read()[inside > 14])
     assert np.abs(after - scan)[spots > 0.3].mean() < 0.02
 

@@ -1,10 +1,13 @@
 """All that the adaptive detector needs from a scan, read once and reused for every stroke."""
 
+from functools import cached_property
+
 import numpy as np
 
 from ..cube import Cube
 from ..errors import MoldRestoreError
 from ..model.bands import SPLIT_NM
+from ..model.grids import shrunk
 from ..model.mixture import first_shares, log_density, quadratic_terms, refine
 from ..model.noise import LEAST_VARIANCE, texture_and_noise
 from ..model.working_copy import working_copy
@@ -21,6 +24,7 @@ ON_LINE = 0.4
 FEW_BANDS = 4
 """With no more, as in a photograph, many a paint looks just like another under damage."""
 COMMON_PAINTS, COMMON_SAMPLE = 24, 8000
+OVERVIEW_SIDE = 500
 
 
 class Features:
@@ -49,6 +53,12 @@ class Features:
         self.common = self.mixture_of(rng.permutation(self.sample[self.usable])[:COMMON_SAMPLE], COMMON_PAINTS, rng)
         self.commonness = log_density(self.common, self.terms)
         """How common each lattice pixel's spectrum is in this scan, as a log density."""
+
+    @cached_property
+    def overview(self) -> tuple[np.ndarray, int]:
+        """The logs, shrunk to at most `OVERVIEW_SIDE`, and the step by which they were."""
+        step = -(-max(self.size) // OVERVIEW_SIDE)
+        return shrunk(self.logs, step), step
 
     def at(self, rows: np.ndarray, columns: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The logs at these pixels, and whether they are known. Beyond the picture, its border stands in."""

@@ -87,9 +87,9 @@ class _Learner:
         teachers = sorted((lesson for lesson in lessons if lesson.films), key=lambda lesson: -len(lesson.dabbed))
         self.teachers = teachers[:TEACHERS]
         self.marked = self.is_dab[self.lattice.rows, self.lattice.columns]
-        self.traced = (
-            self.marked & False if self.enclosed is None else self.enclosed[self.lattice.rows, self.lattice.columns]
-        )
+        self.traced = np.zeros_like(self.marked)
+        if self.enclosed is not None:
+            self.traced = self.enclosed[self.lattice.rows, self.lattice.columns]
         self.away = self.dabs.distances(self.lattice)
         self.around_dabs = self.away < np.quantile(self.away, NEAREST)
         self.shapes = self.drawn = np.zeros_like(self.marked)

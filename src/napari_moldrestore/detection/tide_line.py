@@ -9,14 +9,16 @@ import cv2
 import numpy as np
 
 from ..model.bands import from_log
-from ..model.grids import median, near, shrunk
+from ..model.grids import median, near
 from ..model.steps import LAG, LINED, Steps, brown, is_jagged, true_logs, worth
 from .features import Features
 from .marks import Marks
 from .shapes import STAIN_SHARE, blurred
 
-SIDE, SMOOTHING, RAYS = 500, 0.9, 240
-"""The picture is shrunk to at most this side, and smoothed by this much. All pixels below are that picture's."""
+SMOOTHING, RAYS = 0.9, 240
+"""All pixels here are those of the features' overview, which is smoothed by this much."""
+FEWEST_STEPS = 10
+"""For each band, to learn the paint's own steps from."""
 PLAIN = 3.0
 """A step with this merit scores 1, and none scores more."""
 OFF_PICTURE = (0.3, 0.5, 0.5)
@@ -42,25 +44,28 @@ MOST_STROKED = 0.2
 
 def enclosed_stain(features: Features, dabs: Marks, strokes: Marks) -> np.ndarray | None:
     """A map of the working copy, if a tide line runs around most of the dabs."""
-    step = -(-max(features.size) // SIDE)
-    logs, places = shrunk(features.logs, step), dabs.pixels // step
-    weights = 1 / np.bincount(dabs.numbers)[dabs.numbers]
-    middle = np.average(places, 1, weights)
-    corners = _Rays(logs, middle).tide_line(features.nm, places, weights / weights.sum())
+    logs, step = features.overview
+    places, weights = dabs.pixels // step, 1 / np.bincount(dabs.numbers)[dabs.numbers]
+    weights /= weights.sum()
+    corners = _Rays(logs, places @ weights).tide_line(features.nm, places, weights)
     if corners is None:
         return None
     corners = np.rint((corners[:, ::-1] + 0.5) * step - 0.5).astype(np.int32)
     stain = cv2.fillPoly(np.zeros(features.size, np.uint8), [corners], 1).view(bool)
     within = stain[*dabs.pixels]
-    if stain.mean() < STAIN_SHARE or weights @ within < weights.sum() / 2:
+    if stain.mean() < STAIN_SHARE or weights @ within < 0.5:
         return None
     if np.count_nonzero(stain[*strokes.pixels]) > MOST_STROKED * len(strokes):
         return None
-    level = blurred(features.level_of(logs), DAB_SMOOTHING)
+    coarse, level = stain[::step, ::step], features.level_of(logs)
+    return None if _on_spots(level, coarse, places[:, within], weights[within]) else stain
+
+
+def _on_spots(level: np.ndarray, stain: np.ndarray, dabs: np.ndarray, weights: np.ndarray) -> bool:
+    level = blurred(level, DAB_SMOOTHING)
     level -= level.min()
-    contrast = (level - median(level, GROUND_SIDE, level.max())) * ~near(~stain[::step, ::step], -BEHIND[0])
-    usual = np.quantile(contrast[*places[:, within]], 0.5, weights=weights[within], method="inverted_cdf")
-    return None if abs(usual) > SPOTLIKE else stain
+    contrast = (level - median(level, GROUND_SIDE, level.max() + SPOTLIKE)) * ~near(~stain, -BEHIND[0])
+    return bool(abs(np.quantile(contrast[*dabs], 0.5, weights=weights, method="inverted_cdf")) > SPOTLIKE)
 
 
 class _Rays:
@@ -82,10 +87,9 @@ class _Rays:
         changes, rays = self._logs[:, LAG:] - self._logs[:, :-LAG], np.arange(RAYS)
         radii, left_out = np.arange(changes.shape[1]), self._left_out(dabs, weights)
         absorption, paint = brown(nm), self._on_picture
+        evenly = np.random.default_rng(0).random(paint.shape) < radii / len(radii)  # Rays crowd in the middle.
         for off_picture in OFF_PICTURE:
-            # Rays crowd in the middle, so they are thinned out there to sample the paint evenly.
-            usual = changes[paint & (rays[:, None] * 89 % RAYS * len(radii) < radii * RAYS)]
-            if len(usual) < 10 * len(nm):
+            if len(usual := changes[paint & evenly]) < FEWEST_STEPS * len(nm):
                 return None
             steps = Steps(changes, usual, LEEWAY)
             gauge = steps.gauge(absorption)
@@ -102,13 +106,10 @@ class _Rays:
             absorption = steps.colour(absorption, crossing, path[crossing])
             paint = self._on_picture & (np.abs(radii - path[:, None]) > SPILL)
         heap, amount = (np.median(values[crossing, path[crossing]]) for values in (heaped, behind - clean))
-        lined, stained = heap > LINED, 0 < amount < THICKEST and not is_jagged(absorption)
+        if along.mean() < LEAST_SCORE or heap < LINED or not 0 < amount < THICKEST or is_jagged(absorption):
+            return None
         outer = np.max([np.roll(path, turn) for turn in (-1, 0, 1)], axis=0) + LAG + 1  # Past the line's scallops.
-        return (
-            self._places[:, rays, outer.clip(0, len(radii) + LAG - 1)].T
-            if along.mean() > LEAST_SCORE and lined and stained
-            else None
-        )
+        return self._places[:, rays, outer.clip(0, len(radii) + LAG - 1)].T
 
     def _left_out(self, dabs: np.ndarray, weights: np.ndarray) -> np.ndarray:
         """The weight of the dabs on each ray that lie beyond each radius."""

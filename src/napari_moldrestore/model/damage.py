@@ -16,10 +16,10 @@ from .hypotheses import AMOUNTS, Hypotheses, levels
 from .layer import Covered, Layer
 from .palette import NO_DONOR, RIM, RULED_OUT, Palette, learn_palette, pixels_at
 from .stains import (
+    COLONY_GRAINS,
     DEEPEST,
     ceiling,
     enclosed_paints,
-    is_colony,
     is_drift,
     is_level,
     relative_grain,
@@ -85,6 +85,8 @@ class Damage:
     """(rows, columns): writing or drawing that would pass for damage."""
     ceiling: np.ndarray
     """(rows, columns): deep inside an even stain, the largest amount that it can have. Elsewhere 0."""
+    shaded: np.ndarray
+    """(rows, columns): how much a shadow that was spared darkens the visible logs. Elsewhere 0."""
     further: Substances | None = None
     """These substances, and last the likeliest one that was not accepted."""
 
@@ -124,8 +126,12 @@ def learn_damage(scan: WorkingCopy, mask: np.ndarray, rng: np.random.Generator, 
         # What may be damage is not learned from as paint.
         found = _damaged_part(damage.rival or damage, mask & ~damage.spared)
         if 0 < np.count_nonzero(found) < (1 - LOOSE / 2) * np.count_nonzero(mask):
-            damage = _learned(scan, found, rng, progress.part(0.6, 0.8))
-            damage, mask = damage and replace(damage, spared=damage.spared | (mask & ~found)), found
+            shaded, damage = damage.shaded, _learned(scan, found, rng, progress.part(0.6, 0.8))
+            if damage is not None:
+                damage = replace(
+                    damage, spared=damage.spared | (mask & ~found), shaded=np.maximum(damage.shaded, shaded)
+                )
+            mask = found
     if damage is None:
         raise NoDamage(
             "There is no damage to be found under the mask: all of it looks like the object's own paint or writing, "
@@ -154,21 +160,22 @@ def _learned(scan: WorkingCopy, mask: np.ndarray, rng: np.random.Generator, prog
     if found is None:
         return None
     nowhere, depth = np.zeros_like(mask), depths(mask)
-    damage = Damage(palette, found.layer, found.shares, nowhere, nowhere, nowhere, nowhere, nowhere, found.rival)
+    damage = Damage(palette, found.layer, found.shares, nowhere, nowhere, nowhere, nowhere, nowhere, nowhere).of(found)
     if not (wide := wide_spots(depth, found.layer.substances)).any():
         return damage
     amounts = _amounts(damage, wide).sum(axis=0)
     damage = replace(damage, enclosed=mask & enclosed_paints(amounts, wide, palette.on_line))
     stains = _even_stains(damage, amounts, depth, rng)
-    shadows = [stain.where for stain in stains if stain.shadow]
+    shadows = [stain for stain in stains if stain.shadow]
     if stains and not shadows and (even := _as_even_stain(damage, found.gain, stains, depth, rng, progress.part(1, 1))):
         if not stains[0].assumed or even.layer.misfit.max() < BROWN_MISFIT:
             return even
-        shadows = [stains[0].where]
+        shadows = stains[:1]
     if shadows:
-        rest = mask & ~np.any(shadows, axis=0)
+        shaded = np.max([shadow.where * np.float32(shadow.darkness) for shadow in shadows], axis=0)
+        rest = mask & ~np.any([shadow.where for shadow in shadows], axis=0)
         again = _learned(scan, rest, rng, progress.part(1, 1))
-        return again and replace(again, spared=again.spared | (mask & ~rest))
+        return again and replace(again, spared=again.spared | (mask & ~rest), shaded=np.maximum(again.shaded, shaded))
     if damage.enclosed.any():
         found = find_substances(palette, mask, rng, progress.part(1, 1), damage.enclosed) or found
     return damage.of(found)
@@ -179,16 +186,17 @@ def _even_stains(damage: Damage, amounts: np.ndarray, depth: np.ndarray, rng: np
     scan = damage.palette.scan
     rough = relative_grain(scan.level, depth)
     stains: list[Stain] = []
-    for where in sorted(smooth_spots(amounts, depth, rough), key=np.count_nonzero, reverse=True):
+    for where, roughness in sorted(smooth_spots(amounts, depth, rough), key=lambda spot: -np.count_nonzero(spot[0])):
         places = scattered(where, BATCH, rng)
         darkening = np.median(damage.believe(*places).paint - pixels_at(scan.image, *places), axis=1)
         deep = depth[where].max() >= DEEPEST  # A narrower spot has no middle to compare with its rim.
         level = deep and is_level(amounts, depth, where)
-        stain = measure_stain(damage.palette, where, darkening, level, rng)
+        stain = measure_stain(damage.palette, where, darkening, rng, level=level, smooth=roughness < COLONY_GRAINS[0])
         if stain is None or not (deep or stain.even):
             continue
-        if stain.shadow or not (is_drift(stain, amounts, depth, rough) or (not level and is_colony(stain, rough))):
-            stains.append(stain)
+        colony = roughness > COLONY_GRAINS[1 if level else 0] and not stain.lined
+        if stain.shadow or not (colony or is_drift(stain, amounts, depth, roughness)):
+            stains.append(replace(stain, darkness=abs(darkening[scan.bands.visible].mean())))
     return stains
 
 

@@ -28,8 +28,9 @@ LEAST_SHARE, LEAST_STEP = 0.2, 3.5
 LEAST_DARKER = 0.3
 """If a stain is darker than its surroundings along this share of its outline, that gives a guess at its colour."""
 GREY, PRIMARIES_NM = 0.55, (465, 550, 610)
-"""A grey absorbs this share as much at the clearest of these wavelengths as at the darkest. Brown absorbs less.
-What absorbs most at the last counts too, since a brown paint is bluer in its shadows."""
+"""A grey absorbs this share as much at the clearest of these wavelengths as at the darkest. Brown absorbs less."""
+BLUISH = 0.4
+"""This share will do if it absorbs most at the last, since a brown paint is bluer in its shadows."""
 ABRUPT, ACCOUNTED = 0.7, 1 / 3
 """The step is this share of the amount behind an abrupt front. That amount must be this share of a grey darkening."""
 FAINT, THIN_GREY = 0.1, 0.5
@@ -49,6 +50,8 @@ class Stain:
     """Whether that guess is the usual brown, since what was seen is too faint or too grey to be a stain's colour."""
     even: bool = True
     """False while that is still to be shown: its amounts seemed to rise inwards, and no abrupt front says otherwise."""
+    darkness: float = 0
+    """Its usual effect on the visible logs, by a first fit."""
     lined: bool = False
     """Whether its front is a tide line."""
     shadow: bool = False
@@ -56,11 +59,12 @@ class Stain:
 
 
 def measure_stain(
-    palette: Palette, where: np.ndarray, darkening: np.ndarray, level: bool, rng: np.random.Generator
+    palette: Palette, where: np.ndarray, darkening: np.ndarray, rng: np.random.Generator, *, level: bool, smooth: bool
 ) -> Stain | None:
     """None for a sheet of bloom, which lightens; for a soft colony, which thickens inwards; and for a crust.
 
-    A first fit gives `darkening`, its usual effect on the logs, and whether its amounts are `level`.
+    A first fit gives `darkening`, its usual effect on the logs, and whether its amounts are `level`. A tide line is
+    favoured only on a `smooth` spot, since every grain of another would pass for one.
     """
     image, outline = palette.scan.image, where & near(~where, 1)
     places = np.array(scattered(outline, PROFILES, rng))
@@ -77,7 +81,7 @@ def measure_stain(
     steps = Steps((logs[:-LAG] - logs[LAG:])[: OUTSIDE + INSIDE - LAG].mT, np.vstack((bare[:-LAG] - bare[LAG:]).mT))
     nm = palette.scan.bands.nm
     # The other guesses are poor where the mask is.
-    fronts = [front for guess in (*guesses, brown(nm)) if (front := _front(logs, steps, guess.clip(1e-6)))]
+    fronts = [front for guess in (*guesses, brown(nm)) if (front := _front(logs, steps, guess.clip(1e-6), smooth))]
     if fronts:
         front = max(fronts, key=lambda front: front.merit)
         if front.amount > THICKEST or not (level or front.step > ABRUPT * front.amount):
@@ -96,7 +100,7 @@ def measure_stain(
 
 def _is_grey(absorption: np.ndarray, nm: np.ndarray) -> bool:
     colour = np.interp(PRIMARIES_NM, nm, absorption)
-    return len(nm) > 1 and bool(colour.min() > GREY * colour.max() or colour.argmax() == 2)
+    return len(nm) > 1 and bool(colour.min() > (BLUISH if colour[-1] == colour.max() else GREY) * colour.max())
 
 
 class _Front(NamedTuple):
@@ -106,14 +110,14 @@ class _Front(NamedTuple):
     merit: float
 
 
-def _front(logs: np.ndarray, steps: Steps, absorption: np.ndarray) -> _Front | None:
+def _front(logs: np.ndarray, steps: Steps, absorption: np.ndarray, smooth: bool) -> _Front | None:
     """The one that this guess leads to. A poor guess may lead to the outline of a paint, which has less merit."""
     for _ in range(ROUNDS):
         gauge, merit = steps.gauge(absorption), steps.merit(absorption)
         level = gauge @ logs
-        bare, line, behind = (level[lag : lag + len(merit)] for lag in (0, LAG, BEHIND[0]))
-        # A front that runs all the way round outweighs a short, strong outline.
-        merit = np.log1p(merit.clip(0)) * worth((behind - line) / np.maximum(bare - line, 1e-3))
+        if smooth:  # A line that runs all the way round outweighs a short, strong outline.
+            bare, line, behind = (level[lag : lag + len(merit)] for lag in (0, LAG, BEHIND[0]))
+            merit = np.log1p(merit.clip(0)) * worth((behind - line) / np.maximum(bare - line, 1e-3))
         crossing = np.flatnonzero(merit.max(axis=0) > 0)
         if len(crossing) < LEAST_SHARE * merit.shape[1]:
             return None

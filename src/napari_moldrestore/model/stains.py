@@ -29,8 +29,9 @@ SMOOTHEST = 0.25
 EVEN_GRAIN, EVEN_RISE = 2.2, 2.5
 """An even stain is such a spot. It has at most this many times the grain of clean paint, and in its middle this
 many times the amount of its rim."""
-COLONY_GRAIN = 1.3
-"""One that rises more needs a tide line, or at most this many times that grain."""
+COLONY_GRAINS = (1.3, 1.8)
+"""Seen from close by, a colony is nearly as smooth. So without a tide line, a stain has at most the first of these
+grains if it rises more, and the second if it does not."""
 MIDDLE = 0.7
 """That middle begins at this share of its greatest depth."""
 SPECKLED = 0.22
@@ -60,13 +61,14 @@ def relative_grain(level: np.ndarray, depth: np.ndarray) -> np.ndarray:
     return rough / (np.quantile(rough[depth == 0], SMOOTHEST) + 1e-4)
 
 
-def smooth_spots(amounts: np.ndarray, depth: np.ndarray, rough: np.ndarray) -> Iterator[np.ndarray]:
-    """Yield a map of each wide one, out to the mask's edge. `rough` is the `relative_grain`."""
+def smooth_spots(amounts: np.ndarray, depth: np.ndarray, rough: np.ndarray) -> Iterator[tuple[np.ndarray, float]]:
+    """Yield a map of each wide one, out to the mask's edge, and its grain. `rough` is the `relative_grain`."""
     numbers = cv2.connectedComponents((depth > BEHIND_FRONT[0]).view(np.uint8))[1]
     for number in np.unique(numbers[depth >= DEEPEST_OF_ONE]):
         spot = numbers == number
-        if np.quantile(amounts[spot], GROUND) > FAINTEST and np.quantile(rough[spot], SMOOTHEST) < EVEN_GRAIN:
-            yield near(spot, BEHIND_FRONT[0]) & (depth > 0)
+        roughness = float(np.quantile(rough[spot], SMOOTHEST))
+        if np.quantile(amounts[spot], GROUND) > FAINTEST and roughness < EVEN_GRAIN:
+            yield near(spot, BEHIND_FRONT[0]) & (depth > 0), roughness
 
 
 def is_level(amounts: np.ndarray, depth: np.ndarray, spot: np.ndarray) -> bool:
@@ -88,15 +90,10 @@ def ceiling(stain: Stain, amounts: np.ndarray, depth: np.ndarray) -> np.ndarray:
     return (stain.where & (depth > WIDE)) * np.float32(HEADROOM * usual)
 
 
-def is_colony(stain: Stain, rough: np.ndarray) -> bool:
-    """For one that thickens inwards. Seen from close by, a colony is nearly as smooth as a stain."""
-    return not stain.lined and bool(np.quantile(rough[stain.where], SMOOTHEST) > COLONY_GRAIN)
-
-
-def is_drift(stain: Stain, amounts: np.ndarray, depth: np.ndarray, rough: np.ndarray) -> bool:
+def is_drift(stain: Stain, amounts: np.ndarray, depth: np.ndarray, roughness: float) -> bool:
     """On a paint with a strong texture of its own, only its speckle tells a drift of specks from an even stain."""
     around, where = box_mean(amounts, SIDE + 2), stain.where & (depth > WIDE)
-    if (stain.amount or 0) > PLAIN_FRONT and np.quantile(rough[where], SMOOTHEST) < 1:
+    if (stain.amount or 0) > PLAIN_FRONT and roughness < 1:
         return False
     return bool(np.median((np.abs(amounts - around) / (around + FAINTEST))[where]) > SPECKLED)
 

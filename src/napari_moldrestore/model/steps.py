@@ -55,8 +55,8 @@ def worth(heaped: np.ndarray) -> np.ndarray:
     return np.interp(heaped, (0, LINED), (UNLINED, 1))
 
 
-def brown(nm: np.ndarray) -> np.ndarray:
-    return np.exp((nm[0] - nm) / BROWN_NM)
+def brown(nm: np.ndarray, span_nm: float = BROWN_NM) -> np.ndarray:
+    return np.exp((nm[0] - nm) / span_nm)
 
 
 def is_jagged(absorption: np.ndarray) -> bool:

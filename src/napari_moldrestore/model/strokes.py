@@ -25,7 +25,7 @@ FAINTEST = 0.08
 """The mask is drawn in to this amount, so that a loose one gives the same answer as a tight one."""
 OPAQUE = 5.0
 """If three quarters of the mask hold this amount, the damage is a crust through which no writing shows."""
-SMALLEST, SHORTEST = 60, 4.0
+SMALLEST, SHORTEST = 60, 6.0
 """A patch of likely pixels must have this area, and be this many times as long as it is wide."""
 USUAL_ODDS, LEAST_EVIDENCE = 1.5, 0.6
 """Its mean log odds, less the first, times the root of its length in widths, must reach the second."""

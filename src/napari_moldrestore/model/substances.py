@@ -15,6 +15,7 @@ from .hypotheses import TAIL
 from .layer import HUES, Held, Layer
 from .palette import Palette
 from .sample import Explanation, Sample
+from .steps import brown
 
 MOST_SUBSTANCES, MOST_ATTEMPTS = 4, 5
 POOL, SAMPLE = 4000, 900
@@ -200,8 +201,8 @@ def _guesses(
     """Absorption and scattering to start from. They need only be nearer the right curves than any wrong ones."""
     bands = sample.palette.scan.bands
     nm, none = bands.nm, np.zeros(len(bands.nm))
-    brown, black = (np.exp((nm[0] - nm) / width) for width in (120, 400))
-    guesses = [(brown, none), (black, none), (black, none + 0.08), (none + 0.02, nm[0] / nm)]
+    rust, black = brown(nm, 120), brown(nm, 400)
+    guesses = [(rust, none), (black, none), (black, none + 0.08), (none + 0.02, nm[0] / nm)]
     for pixel in rng.choice(len(sample), SEEDS, p=oddness / oddness.sum()):
         # What would turn the commonest paint nearby into this pixel.
         paint = np.average(sample.means[pixel, :-1], 0, sample.shares[:-1, pixel] ** 2)

@@ -14,7 +14,7 @@ from .detail import Detail
 from .notes import describe
 from .restraint import restraint
 from .solver import Solution
-from .uncertainty import predicted_error, unmatched
+from .uncertainty import predicted_error, shadow_error, unmatched
 
 MARGIN, STAIN_MARGIN = 8, 32
 """Pixels of the working copy further away than this have no say that shows, so tiles meet without a seam. Under an
@@ -41,10 +41,11 @@ class SeeThrough(Filler):
         rows, columns = np.nonzero(mask[window])
         rows, columns, step = rows + window[0].start, columns + window[1].start, self._scan.step
         around, solution = self._solved(window, mask)
+        doubt = shadow_error(self.damage, rows // step, columns // step)
         if solution is None:
             nothing = np.zeros(len(rows), np.float32)
             spectra = np.full((len(rows), self._cube.shape[2]), np.nan, np.float32)
-            return Patch(spectra, nothing, nothing.astype(bool), nothing.astype(np.uint8), nothing)
+            return Patch(spectra, doubt, doubt > 0, nothing.astype(np.uint8), nothing)
         places = (np.column_stack([rows, columns]) + 0.5) / step - 0.5 - (around[0].start, around[1].start)
         error = predicted_error(self.damage.palette, solution, self._detail.fine_variance)
         made, withheld = restraint(self.damage.palette, solution, error)
@@ -56,7 +57,8 @@ class SeeThrough(Filler):
         spectra[~damaged] = np.nan
         kinds = solution.image(solution.amounts.argmax(axis=0) + 1).astype(np.uint8)
         wary = solution.image(unmatched(solution) | withheld) > 0
-        return Patch(spectra, solution.image(error)[own], wary[own], kinds[own] * damaged, amounts[own] * damaged)
+        error = np.maximum(solution.image(error)[own], doubt)
+        return Patch(spectra, error, wary[own] | (doubt > 0), kinds[own] * damaged, amounts[own] * damaged)
 
     def evidence(self, row: int, column: int, mask: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """The rows, columns and weights of the clean pixels that a restored pixel was drawn from."""

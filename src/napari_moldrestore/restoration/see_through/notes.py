@@ -15,8 +15,8 @@ MISSED_RIM = 0.3
 def describe(damage: Damage, mask: np.ndarray) -> tuple[str, ...]:
     """The mask is the working copy's."""
     notes = _how_much_shows(damage)
-    if damage.spared.any():
-        spared = np.count_nonzero(damage.spared) / np.count_nonzero(mask)
+    if (clean := damage.spared & (damage.shaded == 0)).any():
+        spared = np.count_nonzero(clean) / np.count_nonzero(mask)
         notes.append(f"{spared:.0%} of the mask holds no damage, and was left as it was measured.")
     if damage.palette.scan.registration is not None:
         shift = np.abs(damage.palette.scan.registration[:, :2]).max() * damage.palette.scan.step

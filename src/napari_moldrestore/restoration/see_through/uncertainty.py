@@ -12,6 +12,7 @@ They weigh more where the damage is *dense*, and dims even its clearest band, si
 
 import numpy as np
 
+from ...model.damage import Damage
 from ...model.grids import filled
 from ...model.layer import HUES
 from ...model.palette import Palette
@@ -23,6 +24,8 @@ ALONE, DISAGREEMENT = (0.18, 1.05), (0.55, 4.5, 0.75, 1.9)
 the wide bands. The last two rise with the density, and the last also with the dimming and with an unusual hue."""
 UNKNOWN_COVER = 0.03
 """An unknown paint may lie under more or less than its surroundings do, except in an even stain."""
+SOOT = 0.5
+"""The chance that what looks like a shadow is damage, given that it was masked."""
 WORST_MISFIT = 20.0
 PATCH = 5
 """Disagreement is averaged over a square of this size, since errors come in patches."""
@@ -48,6 +51,13 @@ def predicted_error(palette: Palette, solution: Solution, fine_variance: float) 
     variance += np.dot(DISAGREEMENT, signs) * solution.smoothed(share @ (paint - np.exp(solution.alone)) ** 2, PATCH)
     variance += LEFTOVER * (dense + dimmed**4) * leftover + FINE * fine_variance * dimmed
     return bands.white * np.sqrt(variance.clip(0))
+
+
+def shadow_error(damage: Damage, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    """The same for these pixels of the working copy, as far as they were spared as a shadow. It may have been soot."""
+    scan = damage.palette.scan
+    darkening = np.exp(scan.level[rows, columns]) * np.expm1(damage.shaded[rows, columns].astype(np.float32))
+    return darkening * np.float32(scan.bands.white * SOOT**0.5)
 
 
 def unmatched(solution: Solution) -> np.ndarray:
