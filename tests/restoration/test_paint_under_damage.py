@@ -5,9 +5,10 @@ import pytest
 from PIL import Image, ImageDraw, ImageFont
 from scipy import ndimage
 
-from napari_moldrestore import Cube, restore
+from napari_moldrestore import Cube, grow_mold, restore
 from napari_moldrestore.errors import NoDamage
 from napari_moldrestore.restoration.method import Filler
+from napari_moldrestore.sample import clean_sample
 
 SIZE = 120
 ROWS, COLUMNS = np.mgrid[:SIZE, :SIZE]
@@ -267,3 +268,19 @@ def test_a_spot_whose_middle_was_left_unmasked_is_not_taken_for_a_ring_of_ink():
     ring = (spots > 0) & (apart > 5)
     after = restore(Cube.from_array(scan * np.exp(-1.5 * spots[..., None] * rust), nm), ring).after.read()
     assert np.quantile((after / scan)[ring, 0], 0.05) > 0.9
+
+
+def test_a_red_word_under_mold_whose_hue_drifts_is_not_taken_for_a_redder_mold():
+    clean = clean_sample(14, size=240, bands=60)
+    page = Image.new("L", clean.size)
+    mask = grow_mold(clean, "stain", coverage=0.2, seed=27).mask
+    room = ndimage.uniform_filter(mask * 1.0, (24, 48), mode="constant")
+    place = np.unravel_index(room.argmax(), mask.shape)[::-1]
+    ImageDraw.Draw(page).text(place, "fecit", 255, ImageFont.load_default(24), "mm", stroke_width=0.5)
+    ink = ndimage.gaussian_filter(np.asarray(page) / 255, 0.6) * mask
+    signed = clean.read() * np.interp(clean.wavelengths, (560, 610), (0.25, 0.95)) ** ink[..., None]
+    grown = grow_mold(Cube.from_array(signed, clean.wavelengths), "stain", coverage=0.2, seed=27)
+    wanted, left = (
+        (scan - clean.read())[ink > 0.5] for scan in (signed, restore(grown.moldy, grown.mask).after.read())
+    )
+    assert np.sum(wanted * left) > 0.8 * np.sum(wanted**2)

@@ -29,6 +29,8 @@ SMALLEST, SHORTEST = 60, 6.0
 """A patch of likely pixels must have this area, and be this many times as long as it is wide."""
 USUAL_ODDS, LEAST_EVIDENCE = 1.5, 0.6
 """Its mean log odds, less the first, times the root of its length in widths, must reach the second."""
+SURE_ODDS = 2.2
+"""With these, half that length will do in twice that area, as for one letter that a spot cuts out of a word."""
 STAINED_ODDS = 0.9
 """In place of the first, under an even stain alone, where no chains of colonies pass for strokes."""
 LETTER_ODDS, LETTER_GAP = 0.7, 12
@@ -65,7 +67,8 @@ def _plain(odds: np.ndarray, usual: float) -> np.ndarray:
     width = 4 * mean_depth - 1.5  # Depths count from the centres of the pixels outside.
     length = areas / width**2
     evidence = (mean_odds - usual) * np.sqrt(length)
-    plain = ((evidence > LEAST_EVIDENCE) & (areas >= SMALLEST) & (length >= SHORTEST))[numbers]
+    long = (evidence > LEAST_EVIDENCE) & (areas >= SMALLEST) & (length >= SHORTEST)
+    plain = (long | ((mean_odds > SURE_ODDS) & (areas >= 2 * SMALLEST) & (length >= SHORTEST / 2)))[numbers]
     beside = np.bincount(numbers[likely & near(plain, LETTER_GAP)], minlength=count) > 0
     return (beside & (mean_odds > LETTER_ODDS))[numbers]
 

@@ -26,6 +26,8 @@ SPREAD_SAY, JUMP_SAY = 0.3, 0.5
 """It may also differ as the neighbours do among themselves, and as it did before, which lets specks stand."""
 UNKNOWN = 3.0
 """A patch that misfits by this many times the expected chi-square is as likely as not an unknown paint."""
+HUE_JUMP, HUE_SIDE = 0.8, 15
+"""So is one whose hue jumps from that of a square of this side: this share of the squared jump adds to its misfit."""
 HOLE_WIDTH, HOLE_DOUBT, HOLE_MISFIT = 11, 8.0, 0.8
 """In a hole in the damage that is narrower than this, the misfit counts up to this many times more. The clean
 gaps between spots fit better than the last figure, and are spared."""
@@ -93,8 +95,8 @@ class Solution:
         # An unknown paint could lie under any amount of damage. So it takes the state of its surroundings, and
         # their correction as a guess, which keeps its own colour. It covers a patch: single pixels that misfit
         # are the damage's own grain.
-        misfit = np.exp(self.smoothed(np.log(self.chi_square + 0.1), 3))
-        misfit = np.minimum(misfit, opened(self.image(self.chi_square), 3)[where])
+        odd = self.chi_square + HUE_JUMP * self._hue_jumps()
+        misfit = np.minimum(np.exp(self.smoothed(np.log(odd + 0.1), 3)), opened(self.image(odd), 3)[where])
         holes = self._holes() ** 2 * (not self.stained)  # Ink often takes no stain, and is then really bare.
         misfit *= 1 + HOLE_DOUBT * holes * np.clip(misfit - HOLE_MISFIT, 0, 1)
         self.strokes = damage.strokes[self.rows, self.columns]
@@ -162,6 +164,14 @@ class Solution:
         down, across = (part.start % PYRAMID for part in self.window)
         padded = (np.pad(part, ((down, 0), (across, 0), (0, 0))) for part in (image, confidence))
         return filled(*padded)[down:, across:]
+
+    def _hue_jumps(self) -> np.ndarray:
+        """Squared, from the usual hue around. The damage's drifts slowly, so a jump is the paint's."""
+        hues = self.state[-HUES:]
+        weights = self.amounts.sum(axis=0).clip(0, 1) / (1 + dot(hues, hues)) + 1e-3
+        sums = box_mean(self.image(np.vstack([hues * weights, weights])), HUE_SIDE)[self.where].T
+        jumps = hues - sums[:-1] / sums[-1]
+        return np.minimum(dot(jumps, jumps), dot(hues, hues))
 
     def _holes(self) -> np.ndarray:
         """From 0 to 1: how far a small patch seems bare amid damage. A covered paint may pass for a bare one."""
