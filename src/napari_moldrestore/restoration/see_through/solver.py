@@ -26,7 +26,7 @@ SPREAD_SAY, JUMP_SAY = 0.3, 0.5
 """It may also differ as the neighbours do among themselves, and as it did before, which lets specks stand."""
 UNKNOWN = 3.0
 """A patch that misfits by this many times the expected chi-square is as likely as not an unknown paint."""
-HUE_JUMP, HUE_SIDE = 0.8, 15
+HUE_JUMP, HUE_SIDE = 0.5, 15
 """So is one whose hue jumps from that of a square of this side: this share of the squared jump adds to its misfit."""
 HOLE_WIDTH, HOLE_DOUBT, HOLE_MISFIT = 11, 8.0, 0.8
 """In a hole in the damage that is narrower than this, the misfit counts up to this many times more. The clean
