@@ -56,6 +56,12 @@ other classes under the layer explain it to within this much log likelihood."""
 CLASS_SAMPLE = 3000
 WIDEST_HOLE = 11
 """Gaps in the mask that are narrower than this may hold damage that it missed."""
+OWN_PAINT = 0.8
+"""If this share of what seemed damaged is writing or drawing, the rest is only its edge."""
+NO_DAMAGE = (
+    "There is no damage to be found under the mask: all of it looks like the object's own paint or writing, "
+    "so nothing was changed. If there is a stain, draw the mask closer around it."
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -133,10 +139,7 @@ def learn_damage(scan: WorkingCopy, mask: np.ndarray, rng: np.random.Generator, 
                 )
             mask = found
     if damage is None:
-        raise NoDamage(
-            "There is no damage to be found under the mask: all of it looks like the object's own paint or writing, "
-            "so nothing was changed. If there is a stain, draw the mask closer around it."
-        )
+        raise NoDamage(NO_DAMAGE)
     palette, missed = damage.palette, _missed(damage, mask)
     donors = np.where(
         missed | (palette.shares.take(palette.classes, mode="clip") <= RULED_OUT), NO_DONOR, palette.classes
@@ -147,6 +150,8 @@ def learn_damage(scan: WorkingCopy, mask: np.ndarray, rng: np.random.Generator, 
     strokes = find_strokes(
         _amounts(damage, whole), scan.level, whole, stained=damage.layer.stained, progress=progress.part(0.8, 1)
     )
+    if np.count_nonzero(strokes & mask & ~damage.spared) > OWN_PAINT * np.count_nonzero(mask & ~damage.spared):
+        raise NoDamage(NO_DAMAGE)
     return replace(damage, strokes=strokes)
 
 

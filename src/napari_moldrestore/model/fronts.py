@@ -80,16 +80,15 @@ def measure_stain(
     bare = _profiles(image, clean, 2 * np.pi * rng.random(len(clean.T)), np.arange(-2 * LAG, 2 * LAG + 1))
     steps = Steps((logs[:-LAG] - logs[LAG:])[: OUTSIDE + INSIDE - LAG].mT, np.vstack((bare[:-LAG] - bare[LAG:]).mT))
     nm = palette.scan.bands.nm
-    # The other guesses are poor where the mask is.
-    fronts = [front for guess in (*guesses, brown(nm)) if (front := _front(logs, steps, guess.clip(1e-6), smooth))]
-    if fronts:
-        front = max(fronts, key=lambda front: front.merit)
+    starts = [guess.clip(1e-6) for guess in (*guesses, brown(nm))]  # The others are poor where the mask is.
+    front = _best_front(logs, steps, starts, lines_first=True) if smooth else None
+    if front is None or not front.lined:
+        front = _best_front(logs, steps, starts, lines_first=False)
+    if front:
         if front.amount > THICKEST or not (level or front.step > ABRUPT * front.amount):
             return None
         shadow = _is_grey(darkening, nm) and front.amount < ACCOUNTED * darkening.max()
-        return Stain(
-            where, front.absorption, front.amount, shadow=bool(shadow), lined=front.amount < (1 - LINED) * front.step
-        )
+        return Stain(where, front.absorption, front.amount, shadow=bool(shadow), lined=front.lined)
     if not guesses:
         return None
     grey = _is_grey(guesses[0], nm)
@@ -109,13 +108,22 @@ class _Front(NamedTuple):
     step: float
     merit: float
 
+    @property
+    def lined(self) -> bool:
+        return self.amount < (1 - LINED) * self.step
 
-def _front(logs: np.ndarray, steps: Steps, absorption: np.ndarray, smooth: bool) -> _Front | None:
+
+def _best_front(logs: np.ndarray, steps: Steps, starts: list[np.ndarray], *, lines_first: bool) -> _Front | None:
+    fronts = [front for start in starts if (front := _front(logs, steps, start, lines_first))]
+    return max(fronts, key=lambda front: front.merit, default=None)
+
+
+def _front(logs: np.ndarray, steps: Steps, absorption: np.ndarray, lines_first: bool) -> _Front | None:
     """The one that this guess leads to. A poor guess may lead to the outline of a paint, which has less merit."""
     for _ in range(ROUNDS):
         gauge, merit = steps.gauge(absorption), steps.merit(absorption)
         level = gauge @ logs
-        if smooth:  # A line that runs all the way round outweighs a short, strong outline.
+        if lines_first:  # A line that runs all the way round outweighs a short, strong outline.
             bare, line, behind = (level[lag : lag + len(merit)] for lag in (0, LAG, BEHIND[0]))
             merit = np.log1p(merit.clip(0)) * worth((behind - line) / np.maximum(bare - line, 1e-3))
         crossing = np.flatnonzero(merit.max(axis=0) > 0)
