@@ -26,9 +26,9 @@ SPREAD_SAY, JUMP_SAY = 0.3, 0.5
 """It may also differ as the neighbours do among themselves, and as it did before, which lets specks stand."""
 UNKNOWN = 3.0
 """A patch that misfits by this many times the expected chi-square is as likely as not an unknown paint."""
-HUE_JUMP, HUE_SIDE, HUE_SHOWN = 0.5, 15, 0.2
+HUE_JUMP, HUE_SIDE, HUE_SHOWN = 0.5, 15, (0.35, 0.55)
 """So is one whose hue jumps from that of a square of this side: this share of the squared jump adds to its misfit,
-in full where this share of the paint shows."""
+as the paint's share of the light rises through this range."""
 HOLE_WIDTH, HOLE_DOUBT, HOLE_MISFIT = 11, 8.0, 0.8
 """In a hole in the damage that is narrower than this, the misfit counts up to this many times more. The clean
 gaps between spots fit better than the last figure, and are spared."""
@@ -172,8 +172,9 @@ class Solution:
         weights = self.amounts.sum(axis=0).clip(0, 1) / (1 + dot(hues, hues)) + 1e-3
         sums = box_mean(self.image(np.vstack([hues * weights, weights])), HUE_SIDE)[self.where].T
         jumps = hues - sums[:-1] / sums[-1]
-        shown = self.covered.transmittance[self._palette.scan.bands.visible].mean(axis=0)
-        return np.minimum(dot(jumps, jumps), dot(hues, hues)) * np.minimum(shown / HUE_SHOWN, 1)
+        shown = np.median(self.covered.by_paint[self._palette.scan.bands.visible], axis=0)
+        say = np.interp(shown, HUE_SHOWN, (0, 1)).astype(np.float32)
+        return say * np.minimum(dot(jumps, jumps), dot(hues, hues))
 
     def _holes(self) -> np.ndarray:
         """From 0 to 1: how far a small patch seems bare amid damage. A covered paint may pass for a bare one."""
