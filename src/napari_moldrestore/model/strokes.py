@@ -30,7 +30,7 @@ SMALLEST, SHORTEST = 60, 6.0
 USUAL_ODDS, LEAST_EVIDENCE = 1.5, 0.6
 """Its mean log odds, less the first, times the root of its length in widths, must reach the second."""
 SURE_ODDS = 2.2
-"""With these, half that length will do in twice that area, as for one letter that a spot cuts out of a word."""
+"""With these, half that length will do in twice that area, if it is no crust: a spot may cut one letter from a word."""
 STAINED_ODDS = 0.9
 """In place of the first, under an even stain alone, where no chains of colonies pass for strokes."""
 LETTER_ODDS, LETTER_GAP = 0.7, 12
@@ -50,25 +50,26 @@ def find_strokes(
     # Specks outshine a paler word, so they are taken off too. And an ink may have been learned as a further substance.
     shapes = Shapes([total, np.minimum(total, cv2.medianBlur(total, SPECK_SIDE)), *amounts[1:]], level, mask)
     usual = STAINED_ODDS if stained and len(amounts) == 1 else USUAL_ODDS
-    found = [_plain(odds, usual) for odds in _stroke_odds(shapes, mask, progress)]
+    found = [_plain(odds, total, usual) for odds in _stroke_odds(shapes, mask, progress)]
     return mask & near(np.any(found, axis=0), SOFT_EDGE)
 
 
-def _plain(odds: np.ndarray, usual: float) -> np.ndarray:
+def _plain(odds: np.ndarray, amounts: np.ndarray, usual: float) -> np.ndarray:
     if not (likely := odds > 0).any():
         return likely
     count, numbers = cv2.connectedComponents(likely.view(np.uint8))
     numbers = np.asarray(numbers, np.intp)
     depth = cv2.distanceTransform(likely.view(np.uint8), cv2.DIST_L2, 3)
     areas = np.bincount(numbers[likely], minlength=count)
-    mean_odds, mean_depth = (
-        np.bincount(numbers[likely], part[likely], count) / areas.clip(1) for part in (odds, depth)
+    mean_odds, mean_depth, mean_amount = (
+        np.bincount(numbers[likely], part[likely], count) / areas.clip(1) for part in (odds, depth, amounts)
     )
     width = 4 * mean_depth - 1.5  # Depths count from the centres of the pixels outside.
     length = areas / width**2
     evidence = (mean_odds - usual) * np.sqrt(length)
     long = (evidence > LEAST_EVIDENCE) & (areas >= SMALLEST) & (length >= SHORTEST)
-    plain = (long | ((mean_odds > SURE_ODDS) & (areas >= 2 * SMALLEST) & (length >= SHORTEST / 2)))[numbers]
+    sure = (mean_odds > SURE_ODDS) & (areas >= 2 * SMALLEST) & (length >= SHORTEST / 2) & (mean_amount < OPAQUE)
+    plain = (long | sure)[numbers]
     beside = np.bincount(numbers[likely & near(plain, LETTER_GAP)], minlength=count) > 0
     return (beside & (mean_odds > LETTER_ODDS))[numbers]
 
